@@ -1,0 +1,28 @@
+"""The one error that bad input raises, and the wording that messages share."""
+
+from collections.abc import Iterable
+
+
+class AssocError(ValueError):
+    """Bad input or usage. The message says where, what is wrong, and what would fix it."""
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 pattern', '4,900 weights'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 8) -> str:
+    """'A, B, C', cut short after `most` items."""
+    words = list(items)
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known word, or else lists them."""
+    from difflib import get_close_matches
+
+    words = list(known)
+    nearest = get_close_matches(word, words, n=1)
+    return f"Did you mean {nearest[0]}?" if nearest else f"Choose from {listed(words, 30)}."
