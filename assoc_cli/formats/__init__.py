@@ -1,0 +1,1 @@
+"""Pattern files and weight files, to and from the core's types."""

@@ -1,0 +1,180 @@
+"""Finding, reading and safely replacing files."""
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from ..errors import AssocError, suggestion
+
+Folder = Literal["patterns", "configs"]
+
+MAX_FILE_BYTES = 256 * 2**20
+"""Room for 10,000 patterns of 1,024 cells even at the 25 bytes a cell of `numpy.savetxt`."""
+
+STDIN = "-"
+
+# Leading apostrophes are escaped too, so that exactly one can always be taken off again.
+_FORMULA = re.compile(r"['\s]*[=+\-@]")
+
+
+def bundled(folder: Folder) -> list[Path]:
+    """The files that come with assoc: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    root = package / "bundled" if (package / "bundled").is_dir() else package.parent
+    return sorted((root / folder).glob("*.yaml"))
+
+
+def locate(name: str | Path, folder: Folder) -> tuple[Path, bool]:
+    """The path that a name means, and whether it is a bundled file.
+
+    A bare name that is not a file here means the bundled one, with or without its suffix.
+    """
+    path = Path(name)
+    with _reporting("read", path):
+        if str(name) and path.exists():
+            return path, False
+    if str(name) != path.name:
+        raise AssocError(f"{name}: there is no such file. Check the path.")
+    known = {file.name: file for file in bundled(folder)}
+    if file := known.get(path.name) or known.get(f"{path.name}.yaml"):
+        return file, True
+    hint = suggestion(path.name, known) if known else "Check the path."
+    raise AssocError(f"{name}: there is no such file, here or among the bundled {folder}. {hint}")
+
+
+def folder_files(folder: Path) -> list[Path]:
+    """A folder's visible files, with 2.txt before 10.txt."""
+
+    def natural(path: Path) -> tuple[list[str | int], str]:
+        parts = re.split(r"(\d+)", path.stem.casefold())
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+
+    clutter = re.compile(r"\.|readme\b|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
+    with _reporting("read", folder):
+        files = [path for path in folder.iterdir() if path.is_file()]
+    return sorted((path for path in files if not clutter.match(path.name)), key=natural)
+
+
+def display_name(path: str | Path) -> str:
+    """What messages call a source."""
+    return "stdin" if str(path) == STDIN else str(path)
+
+
+def read_bytes(path: str | Path) -> bytes:
+    """The content of a file, or of stdin for '-', within the size limit."""
+    where = display_name(path)
+    with _reporting("read", where):
+        if str(path) != STDIN:
+            _check_size(Path(path).stat().st_size, where)
+            with Path(path).open("rb") as file:
+                return _read_to_limit(file, where)
+        if sys.stdin is None:
+            raise AssocError("stdin is closed. Pipe patterns in, or name a file.")
+        return _read_to_limit(sys.stdin.buffer, where)
+
+
+def decode(data: bytes, where: str, encoding: str | None = None) -> str:
+    """Bytes as text, with every kind of line end as a newline."""
+    fix = "Save it as UTF-8, or name its encoding: --encoding utf-16, cp1251, cp1252..."
+    try:
+        text = data.decode(encoding or "utf-8-sig")
+    except LookupError as error:
+        raise AssocError(f"{encoding} is not a text encoding. Try utf-16 or cp1252.") from error
+    except ValueError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise AssocError(f"{where}, line {line}: not {encoding or 'UTF-8'} text. {fix}") from error
+    if "\0" in text:
+        raise AssocError(f"{where}: not {encoding or 'UTF-8'} text, as it holds zero bytes. {fix}")
+    # Python's csv module writes \r\r\n on Windows unless the file was opened with care.
+    return re.sub(r"\r(?:\r?\n)?", "\n", text.removeprefix("\ufeff"))
+
+
+def read_text(path: str | Path, encoding: str | None = None) -> str:
+    """A file's text: UTF-8 with or without a byte-order mark, unless `encoding` says otherwise."""
+    return decode(read_bytes(path), display_name(path), encoding)
+
+
+def check_writable(path: str | Path) -> None:
+    """Refuse now a path that `atomic_write` would refuse after the work is done."""
+    with _reporting("write", path):
+        target = Path(os.path.realpath(path))
+        if target.is_dir():
+            raise AssocError(f"Cannot write {path}: it is a folder. Give a file name.")
+        if not target.parent.is_dir():
+            raise AssocError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")
+        needed = [target] if target.exists() else []
+        if not _is_device(Path(path)):
+            needed.append(target.parent)
+        if not all(os.access(part, os.W_OK) for part in needed):
+            raise AssocError(f"Cannot write {path}: permission denied. Choose another place.")
+
+
+@contextmanager
+def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` only once it is complete."""
+    check_writable(path)
+    with _reporting("write", path):
+        if _is_device(Path(path)):
+            with Path(path).open("wb") as file:
+                yield file
+            return
+        target = Path(os.path.realpath(path))
+        temporary = target.with_name(f".assoc-{os.urandom(6).hex()}.tmp")
+        try:
+            with temporary.open("xb") as file:
+                if target.exists():
+                    temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def spreadsheet_original(text: str) -> str:
+    """The inverse of `spreadsheet_safe`."""
+    return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def _is_device(path: Path) -> bool:
+    """Whether it is a pipe or the like of /dev/null, which must be written to, not replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _read_to_limit(file: BinaryIO, where: str) -> bytes:
+    """A pipe has no size to ask for, so count as it comes."""
+    chunks, size = [], 0
+    while chunk := file.read(2**22):
+        size += len(chunk)
+        _check_size(size, where)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _check_size(size: int, where: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise AssocError(
+            f"{where}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB. "
+            "Split it, or save the patterns as .npy, which is more compact."
+        )
+
+
+@contextmanager
+def _reporting(verb: str, path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise AssocError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
