@@ -26,3 +26,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     words = list(known)
     nearest = get_close_matches(word, words, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from {listed(words, 30)}."
+
+
+def check_range(option: str, value: float | None, low: float, high: float) -> None:
+    """Refuse a value outside low..high, or NaN. None passes."""
+    if value is not None and not low <= value <= high:
+        raise AssocError(f"{option} must be from {low:,.12g} to {high:,.12g}, not {value}.")

@@ -1,0 +1,1 @@
+"""How states move: update orders, stopping, exact arithmetic, and the kernels that run them."""

@@ -1,0 +1,169 @@
+"""What the kernel needs to know of a network: a neuron's field, and what a change does.
+
+An engine keeps a `memory` per probe that makes fields cheap, and patches it on every change.
+These methods run as plain Python for small jobs and are compiled as they stand for large ones,
+so they are loops over whole numbers and allocate nothing.
+"""
+
+from typing import NamedTuple
+
+from ..patterns import Cells
+from .links import Numbers
+
+NOBODY, NO_SHORTCUT = -1, -2
+
+
+def level(state: int, off: int) -> int:
+    """What a neuron sends: its state, except that an off neuron sends `off` (-1 or 0)."""
+    return int(state) if state >= 0 else off
+
+
+def pairwise_drop(change: int, field: int, self_link: int) -> int:
+    """Twice the fall in E = -sWs/2 + threshold.s when one neuron's level moves by `change`."""
+    return change * (2 * field + change * int(self_link))
+
+
+def add_scaled(total: Numbers, row: Numbers, factor: int) -> None:
+    narrow = total.dtype.type  # or numba widens to 64 bits, and a vector holds a quarter as many
+    for j in range(len(row)):
+        total[j] += narrow(factor) * row[j]
+
+
+class MatrixEngine(NamedTuple):
+    """Full matrices. The memory is every neuron's field, less its threshold."""
+
+    forward: Numbers  # from the first neurons to the last; in a Hopfield network both are all
+    backward: Numbers  # from a BAM's Y neurons to its X neurons
+    self_links: Numbers
+    off: int
+    plain: bool  # bipolar units and no self-links, so a flip's gain is its field alone
+    costs: Numbers  # scratch
+
+    def load(self, memory: Numbers) -> None:
+        return
+
+    def field(self, state: Cells, memory: Numbers, i: int) -> int:
+        return int(memory[i])
+
+    def drop(self, i: int, old: int, new: int, field: int) -> int:
+        change = level(new, self.off) - level(old, self.off)
+        return pairwise_drop(change, field, self.self_links[i])
+
+    def change(self, memory: Numbers, i: int, old: int, new: int) -> None:
+        change = level(new, self.off) - level(old, self.off)
+        sources, destinations = self.forward.shape
+        if i < sources:
+            add_scaled(memory[len(memory) - destinations :], self.forward[i], change)
+        else:
+            add_scaled(memory, self.backward[i - sources], change)
+
+    def steepest(self, state: Cells, memory: Numbers) -> int:
+        """The neuron whose change lowers the energy most, in two loops that vectorise."""
+        if not self.plain:
+            return NO_SHORTCUT
+        narrow, costs = memory.dtype.type, self.costs
+        lowest = narrow(0)
+        for i in range(len(state)):
+            cost = narrow(narrow(2 * state[i]) * memory[i]) if state[i] else narrow(-abs(memory[i]))
+            costs[i] = cost
+            lowest = min(lowest, cost)
+        if lowest == 0:
+            return NOBODY
+        first = narrow(len(state))
+        for i in range(len(state)):
+            first = min(first, narrow(i) if costs[i] == lowest else narrow(len(state)))
+        return int(first)
+
+
+class FactorEngine(NamedTuple):
+    """Low-rank weights. The memory is the state's overlap with each factor."""
+
+    writes: Numbers  # (N, rank): what each neuron adds to the overlaps
+    reads: Numbers  # (N, rank): how each neuron weighs them
+    diagonal: Numbers
+    self_links: Numbers
+    thresholds: Numbers
+    off: int
+
+    def load(self, memory: Numbers) -> None:
+        return
+
+    def field(self, state: Cells, memory: Numbers, i: int) -> int:
+        total = int(self.diagonal[i]) * level(state[i], self.off) - int(self.thresholds[i])
+        weights = self.reads[i]
+        for k in range(len(memory)):
+            total += int(weights[k]) * int(memory[k])
+        return total
+
+    def drop(self, i: int, old: int, new: int, field: int) -> int:
+        change = level(new, self.off) - level(old, self.off)
+        return pairwise_drop(change, field, self.self_links[i])
+
+    def change(self, memory: Numbers, i: int, old: int, new: int) -> None:
+        add_scaled(memory, self.writes[i], level(new, self.off) - level(old, self.off))
+
+    def steepest(self, state: Cells, memory: Numbers) -> int:
+        return NO_SHORTCUT
+
+
+class DenseEngine(NamedTuple):
+    """E = -sum of F(overlap) over the patterns. The memory is those overlaps.
+
+    F spans more than any float, so it is tabled as `mantissas * 2**exponents` and read as whole
+    numbers relative to its largest current term. Patterns that round to nothing are skipped.
+    """
+
+    cells: Cells  # (N, P)
+    mantissas: Numbers  # of F(-N - 2) to F(N + 2)
+    exponents: Numbers
+    spare_bits: int  # so that P terms fit an int64
+    live: Numbers  # scratch: the patterns that count
+    pulls: Numbers  # scratch, (P, 3): their pull on a cell that differs, is unknown, or agrees
+    totals: Numbers  # scratch: how many are live, and F's summed curvature
+
+    def load(self, memory: Numbers) -> None:
+        centre = len(self.exponents) // 2
+        top = int(self.exponents[centre + memory[0]])
+        for overlap in memory:
+            at = centre + int(overlap)
+            top = max(top, int(self.exponents[at - 2]), int(self.exponents[at + 2]))
+        top += self.spare_bits
+        count = curvature = 0
+        for pattern in range(len(memory)):
+            at = centre + int(memory[pattern])
+            if top - max(self.exponents[at - 2], self.exponents[at + 2]) > 52:
+                continue
+            here = self.term(at, top)
+            below, above = self.term(at - 1, top), self.term(at + 1, top)
+            self.live[count] = pattern
+            self.pulls[count, 0] = self.term(at + 2, top) - here
+            self.pulls[count, 1] = above - below
+            self.pulls[count, 2] = here - self.term(at - 2, top)
+            curvature += above + below - 2 * here
+            count += 1
+        self.totals[0], self.totals[1] = count, curvature
+
+    def term(self, at: int, top: int) -> int:
+        shift = top - int(self.exponents[at])
+        return int(self.mantissas[at]) >> shift if shift <= 52 else 0
+
+    def field(self, state: Cells, memory: Numbers, i: int) -> int:
+        """The energy with neuron i off, less the energy with it on."""
+        total = 0
+        for k in range(self.totals[0]):
+            cell = int(self.cells[i, self.live[k]])
+            total += cell * int(self.pulls[k, 1 + cell * int(state[i])])
+        return total
+
+    def drop(self, i: int, old: int, new: int, field: int) -> int:
+        return 2 * abs(field) if old else abs(field) + int(self.totals[1])
+
+    def change(self, memory: Numbers, i: int, old: int, new: int) -> None:
+        add_scaled(memory, self.cells[i], new - old)
+        self.load(memory)
+
+    def steepest(self, state: Cells, memory: Numbers) -> int:
+        return NO_SHORTCUT
+
+
+Engine = MatrixEngine | FactorEngine | DenseEngine

@@ -1,0 +1,160 @@
+"""Making probes and patterns by chance: flips, erasures, covered bands, random sets, mixtures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_HALF_UP, Decimal
+from enum import IntEnum
+
+import numpy as np
+
+from .errors import AssocError, check_range, counted
+from .patterns import MAX_CELLS, Cells, Patterns, Shape
+
+
+class Purpose(IntEnum):
+    """Keeps the random numbers of different jobs apart, though they share one seed."""
+
+    PATTERNS, TARGETS, NOISE, DAMAGE, STARTS = range(1, 6)
+
+
+def generator(seed: int, purpose: Purpose, *keys: int) -> "np.random.Generator":
+    check_range("--seed", seed, 0, 2**63 - 1)
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, *keys)))
+
+
+def share_of(share: float, total: int) -> int:
+    """A share of a count, read as a decimal and rounded half up.
+
+    >>> share_of(0.15, 70)
+    11
+    """
+    return int((Decimal(str(share)) * total).to_integral_value(ROUND_HALF_UP))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corruption:
+    """What is done to a pattern to make a probe.
+
+    Attributes:
+        noise: flip exactly this share of the cells.
+        flips: flip exactly this many.
+        erase: make this share unknown, among the cells that are not flipped.
+        cover: make a band of this share of the rows unknown, at a random height.
+    """
+
+    noise: float | None = None
+    flips: int | None = None
+    erase: float | None = None
+    cover: float | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("noise", "erase", "cover"):
+            check_range(f"--{name}", getattr(self, name), 0, 1)
+        if self.noise is not None and self.flips is not None:
+            raise AssocError("--noise and --flips say the same thing. Give one of them.")
+
+    def counts(self, size: int) -> tuple[int, int]:
+        """How many of `size` cells are flipped, and how many erased."""
+        check_range("--flips", self.flips, 0, size)
+        flips, erased = (
+            self.flips or share_of(self.noise or 0, size),
+            share_of(self.erase or 0, size),
+        )
+        if flips + erased > size:
+            raise AssocError(
+                f"Cannot flip {flips} and erase {erased} of {counted(size, 'cell')}. Ask for fewer."
+            )
+        return flips, erased
+
+    def apply(self, cells: Cells, shape: Shape, rng: "np.random.Generator") -> Cells:
+        """A corrupted copy of each row."""
+        flips, erased = self.counts(cells.shape[1])
+        if flips or erased:
+            flipped, touched = _choose(cells == 0, rng, flips, flips + erased)
+            cells = cells * (1 - flipped.view(np.int8) - touched.view(np.int8))
+        if self.cover:
+            lines = shape[0] if shape[0] > 1 else shape[1]  # a vector is covered along its length
+            height = share_of(self.cover, lines)
+            offsets = np.arange(lines) - rng.integers(lines - height + 1, size=(len(cells), 1))
+            visible = (offsets < 0) | (offsets >= height)
+            cells = cells * np.repeat(visible, cells.shape[1] // lines, axis=1)
+        return cells
+
+
+def corrupt(
+    patterns: Patterns,
+    *,
+    noise: float | None = None,
+    flips: int | None = None,
+    erase: float | None = None,
+    cover: float | None = None,
+    seed: int = 0,
+) -> Patterns:
+    """A corrupted copy of each pattern, under the same name. See `Corruption`."""
+    corruption = Corruption(noise=noise, flips=flips, erase=erase, cover=cover)
+    if corruption == Corruption():
+        return patterns
+    rng = generator(seed, Purpose.NOISE)
+    return replace(patterns, cells=corruption.apply(patterns.cells, patterns.shape, rng))
+
+
+def random_cells(count: int, size: int, rng: "np.random.Generator", on: float | None) -> Cells:
+    """Fair coin flips, or exactly the share `on` of each row. More rows extend fewer."""
+    check_range("--on", on, 0, 1)
+    if count * size > MAX_CELLS:
+        raise AssocError(
+            f"{counted(count, 'pattern')} of {counted(size, 'cell')} pass the limit of "
+            f"{MAX_CELLS:,} cells in a set. Ask for fewer or smaller ones."
+        )
+    if on is None:
+        lit = rng.integers(2, size=(count, size), dtype=np.bool_)
+    else:
+        (lit,) = _choose(np.zeros((count, size), np.bool_), rng, share_of(on, size))
+    return lit.view(np.int8) * np.int8(2) - np.int8(1)
+
+
+def random_patterns(
+    count: int,
+    shape: Shape | int,
+    *,
+    on: float | None = None,
+    seed: int = 0,
+    purpose: Purpose = Purpose.PATTERNS,
+) -> Patterns:
+    """`count` random patterns: fair coin flips, or with exactly the share `on` of cells on."""
+    rows, columns = (1, shape) if isinstance(shape, int) else shape
+    check_range("--random", count, 1, MAX_CELLS)
+    check_range("--shape", min(rows, columns), 1, MAX_CELLS)
+    cells = random_cells(count, rows * columns, generator(seed, purpose), on)
+    return Patterns(cells, (rows, columns), (None,) * count, source="chance")
+
+
+def mixture(patterns: Patterns, names: Sequence[str]) -> Patterns:
+    """The majority of the named patterns, cell by cell. A split vote leaves a cell unknown."""
+    votes = patterns.only(names).cells.sum(axis=0, keepdims=True)
+    cells = np.sign(votes).astype(np.int8)
+    return Patterns(cells, patterns.shape, ("+".join(names),), source=patterns.source)
+
+
+def _choose(
+    avoid: "np.typing.NDArray[np.bool_]", rng: "np.random.Generator", *counts: int
+) -> list["np.typing.NDArray[np.bool_]"]:
+    """For each count, a mask of that many random cells per row. Larger masks contain smaller.
+
+    Each cell draws a key, and the lowest keys win. A key's low bits are its column, so none are
+    equal; its top bit puts the cells to `avoid` last.
+    """
+    size = avoid.shape[1]
+    dtype, bits = (np.uint32, 32) if size <= 2048 else (np.uint64, 64)
+    keys = rng.integers(2 ** (bits - 1), size=avoid.shape, dtype=dtype)
+    keys &= dtype(2**bits - 2 ** size.bit_length())
+    keys |= np.arange(size, dtype=dtype)
+    if avoid.any():
+        keys[avoid] |= dtype(2 ** (bits - 1))
+    masks = {
+        count: keys <= np.partition(keys, count - 1)[:, count - 1, None]
+        if count
+        else np.zeros_like(avoid)
+        for count in set(counts)
+    }
+    return [masks[count] for count in counts]

@@ -1,0 +1,102 @@
+"""From a rule's weights to exact wiring: the diagonal, the thresholds, the units, the grid."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..dynamics.grid import find_divisor, rounded
+from ..dynamics.links import Factors, Links, Matrix, Numbers
+from ..dynamics.wiring import Wiring
+from ..errors import AssocError, check_range
+from .learned import Learned
+
+
+def assemble(
+    learned: Learned,
+    *,
+    two_layers: bool,
+    diagonal: float = 0,
+    threshold: float | Sequence[float] | None = None,
+    symmetric: bool = True,
+) -> Wiring:
+    """Bipolar wiring. `learned.weights` has a row per sending neuron, and is used up."""
+    check_range("--diagonal", diagonal, -100, 100)
+    forward = _links(learned.weights)
+    backward = None if learned.backward is None else _links(learned.backward)
+    size = sum(forward.shape) if two_layers else forward.shape[0]
+    unit = learned.divisor or 1
+    if threshold is not None:
+        thresholds = given_thresholds(threshold, size) * unit
+    else:
+        thresholds = np.zeros(size) if learned.thresholds is None else learned.thresholds
+    if not two_layers:
+        forward = _with_self_links(forward, forward.self_links * np.float64(diagonal))
+
+    if learned.divisor is None:
+        matrices = [links.matrix for links in (forward, backward) if links]
+        scale = find_divisor([*matrices, thresholds], learned.smallest_field)
+    else:
+        scale = _decimal_scale(np.append(thresholds, 0 if two_layers else forward.self_links), unit)
+    if scale != 1 or learned.divisor is None or isinstance(forward, Factors):
+        forward = _scaled(forward, scale)
+        backward = backward and _scaled(backward, scale)
+    return Wiring(
+        forward,
+        (backward or forward).transposed() if two_layers else None,
+        rounded(thresholds, scale),
+        divisor=unit * scale,
+        symmetric=symmetric and backward is None,
+    )
+
+
+def same_in_binary_units(wiring: Wiring) -> Wiring:
+    """The wiring that behaves on 0/1 units as this one does on -1/+1.
+
+    With s = 2v - 1, W s - t = 2 W v - (t + W 1). The divisor takes the 2, so W is unchanged.
+    """
+    row_sums = wiring.fields(np.ones((1, len(wiring.thresholds)), np.int8))[0]
+    return replace(
+        wiring,
+        forward=_scaled(wiring.forward, 2),
+        backward=wiring.backward and _scaled(wiring.backward, 2),
+        thresholds=wiring.thresholds + row_sums,
+        divisor=wiring.divisor * 2,
+        binary=True,
+    )
+
+
+def given_thresholds(threshold: float | Sequence[float], size: int) -> Numbers:
+    values = np.array(threshold, np.float64, ndmin=1)
+    if values.shape not in ((1,), (size,)):
+        raise AssocError(f"--threshold takes one number, or one for each of the {size:,} neurons.")
+    for extreme in (values.min(), values.max()):
+        check_range("--threshold", extreme, -1e6, 1e6)
+    return np.resize(values, size)
+
+
+def _links(weights: Numbers | Factors) -> Links:
+    return weights if isinstance(weights, Factors) else Matrix(np.asarray(weights, np.float64))
+
+
+def _with_self_links(links: Links, wanted: Numbers) -> Links:
+    if isinstance(links, Matrix):
+        np.fill_diagonal(links.matrix, wanted)
+        return links
+    return replace(links, diagonal=wanted - Factors(links.left, links.right).self_links)
+
+
+def _decimal_scale(values: Numbers, divisor: int) -> int:
+    """The power of ten that makes a typed diagonal or threshold whole, on a grid that is coarse."""
+    scale = 1
+    while scale * divisor < 10**8 and np.abs(values * scale - rounded(values, scale)).max() > 1e-6:
+        scale *= 10
+    return scale
+
+
+def _scaled(links: Links, scale: float) -> Links:
+    if isinstance(links, Matrix):
+        return Matrix(rounded(links.matrix, scale))
+    right = links.right if scale == 1 else rounded(links.right, scale)
+    diagonal = None if links.diagonal is None else rounded(links.diagonal, scale)
+    return Factors(links.left, right, diagonal)

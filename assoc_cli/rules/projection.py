@@ -1,0 +1,133 @@
+"""Pseudo-inverse rules: three ways to the projector on the patterns' span, and one for a BAM."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..dynamics.grid import rounded
+from ..dynamics.links import FACTORS_ABOVE, Factors, Numbers
+from ..errors import check_range
+from ..patterns import Cells
+from .learned import Learned
+
+NEGLIGIBLE = 1e-11  # of a squared length: what is left of a vector that lies in the span
+MOST_DOUBLINGS = 30
+
+
+def projection(patterns: Cells) -> Learned:
+    """W = pinv(X) X, from the eigenvectors of the smaller Gram matrix. Cost: N P^2 + N^2 P."""
+    return _from_basis(_orthonormal_rows(patterns))
+
+
+def iterative(patterns: Cells) -> Learned:
+    """One pass and no inverse: for each x, e = x - W x and W += e e' / (e . e).
+
+    e . e is the textbook's x.x - x W x. W is held as its rows e / |e|, so a pattern costs N P.
+    """
+    size = patterns.shape[1]
+    basis, rank = np.empty((min(patterns.shape), size)), 0
+    for pattern in patterns:
+        error = pattern.astype(np.float64)
+        for _ in range(2):  # the second time removes the first one's rounding error
+            error -= (basis[:rank] @ error) @ basis[:rank]
+        if (length := error @ error) > NEGLIGIBLE:
+            basis[rank] = error / np.sqrt(length)
+            rank += 1
+    return _from_basis(basis[:rank])
+
+
+def delta(patterns: Cells, *, eta: float = 0.8) -> Learned:
+    """Delta-projection: cycle over the patterns with W += (eta / N) (x - W x) x' until X W = X.
+
+    Every epoch multiplies I - W by the same matrix, so 2W - W W is W after twice as many. That
+    gets through the millions of epochs that a nearly dependent set needs.
+    """
+    check_range("--eta for the delta rule", eta, 1e-12, 1.99)
+    # The rule is the same in any orthonormal frame, and P dimensions hold all the patterns.
+    frame, columns = np.linalg.qr(patterns.T.astype(np.float64))
+    weights = _delta_epoch(columns, eta / patterns.shape[1])
+    notes: tuple[str, ...] = ()
+    for doublings in range(MOST_DOUBLINGS + 1):
+        residual = np.abs(weights @ columns - columns).max()
+        if residual < 1e-10:
+            break
+        if doublings == MOST_DOUBLINGS:
+            notes = (
+                f"The delta rule did not settle in {2**doublings:,} epochs: its residual is "
+                f"{residual:.2g}. Try --eta 0.8, or --rule projection.",
+            )
+        else:
+            weights = 2 * weights - weights @ weights
+    full = frame @ weights @ frame.T
+    return replace(_from_projector((full + full.T) / 2), notes=notes)
+
+
+def two_way(patterns: Cells, targets: Cells) -> Learned:
+    """A BAM with pinv(X) Y from X to Y, and pinv(Y) X back. It has no energy."""
+    there, back = _pseudo_inverse(patterns), _pseudo_inverse(targets)
+    if patterns.shape[1] * targets.shape[1] <= FACTORS_ABOVE:
+        return Learned(there @ targets, backward=(back @ patterns).T)
+    divisor = 2**30 // int(np.ceil(max(np.abs(there).max(), np.abs(back).max())))
+    return Learned(
+        Factors(rounded(there, divisor), targets.T.astype(np.float32)),
+        backward=Factors(patterns.T.astype(np.float32), rounded(back, divisor)),
+        divisor=divisor,
+    )
+
+
+def _delta_epoch(columns: Numbers, rate: float) -> Numbers:
+    """W after one epoch from zero, as the sum of each pattern's correction times that pattern."""
+    size = len(columns)
+    weights = np.zeros((size, size))
+    for block in np.array_split(columns.T, -(-columns.shape[1] // 64)):
+        corrections, gram = block - block @ weights.T, block @ block.T
+        for k in range(len(block)):  # x - W x, where W has this block's earlier corrections too
+            corrections[k] = rate * (corrections[k] - gram[k, :k] @ corrections[:k])
+        weights += corrections.T @ block
+    return weights
+
+
+def _orthonormal_rows(patterns: Cells) -> Numbers:
+    """A basis of the patterns' span, whatever their rank."""
+    rows = patterns.astype(np.float64)
+    wide = len(rows) <= rows.shape[1]
+    values, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    real = values > values[-1] * len(values) * np.finfo(float).eps * 4
+    values, vectors = values[real], vectors[:, real]
+    if not wide:
+        return vectors.T
+    basis = (vectors / np.sqrt(values)).T @ rows
+    if values[0] < values[-1] * 1e-3:  # a Gram matrix squares the error; one Newton step mends it
+        basis = 1.5 * basis - 0.5 * (basis @ basis.T) @ basis
+    return basis
+
+
+def _pseudo_inverse(cells: Cells) -> Numbers:
+    return np.linalg.pinv(cells.astype(np.float64), rtol=None)
+
+
+def _from_basis(basis: Numbers) -> Learned:
+    if basis.shape[1] ** 2 <= FACTORS_ABOVE:
+        return _from_projector(basis.T @ basis)
+    alone = np.einsum("ki,ki->i", basis, basis) > 1 - NEGLIGIBLE
+    columns = np.where(alone, 0, basis).T
+    # A field sums products of two factors, and has 50 bits in all.
+    reach = max(Factors(columns, columns).reach, 1)
+    scale = 2 ** int((50 - np.log2(reach)) // 2)
+    whole = rounded(columns, scale)
+    return Learned(Factors(whole, whole, alone * float(scale**2)), divisor=scale**2)
+
+
+def _from_projector(weights: Numbers) -> Learned:
+    """With its diagonal zeroed, a projector gives cell i of every pattern the margin 1 - w_ii.
+
+    A cell that lies in the span by itself, as where twins differ, has no margin and no links.
+    Rounding noise there would pick one twin, so its row is made exact.
+    """
+    margins = 1 - weights.diagonal()
+    (alone,) = (margins < NEGLIGIBLE).nonzero()
+    weights[alone] = weights[:, alone] = 0
+    weights[alone, alone] = 1
+    return Learned(
+        weights, smallest_field=float(margins.min(initial=1, where=margins >= NEGLIGIBLE))
+    )
