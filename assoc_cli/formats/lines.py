@@ -1,0 +1,188 @@
+"""Telling a text file's rows from its names, titles, rulers and size headers."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .fields import DELIMITERS, number, split_fields, trim_delimiters
+from .notation import EMPTY, UNKNOWN, Notation
+from .reading import Reading
+
+COMMENT = re.compile(r"\s*(?:#+|//|%)\s+(?=\w)")
+
+_SIZE = re.compile(r"[1-9][0-9]{0,8}(?:(?:\s*[x×,;]\s*|\s+)[1-9][0-9]{0,8}){1,2}")
+_QUOTED = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*":')
+_CELL_LIKE_NAME = re.compile(r"(?:# ?)?(?:[Xx]\d*|0|[1-9]\d*)\.?")
+_RULER = re.compile(r"([-_*#+.])\1{2,}")
+_DECORATED = re.compile(r"([-=*#~])\1+ (.{1,200}?)(?: \1+)?")
+
+
+class Kind(Enum):
+    ROW = auto()
+    BLANK = auto()
+    RULER = auto()
+    SIZE = auto()
+    COMMENT = auto()
+    WORDS = auto()
+    """A name or a title, depending on where it stands."""
+    NAME = auto()
+    """`"X":`, which is a name wherever it stands."""
+
+
+@dataclass(slots=True)
+class Line:
+    number: int
+    raw: str
+    kind: Kind
+    text: str
+    """A row's symbols, or the words without their decoration."""
+
+
+def classify(raw_lines: list[str], notation: Notation, reading: Reading) -> list[Line]:
+    """Each line's kind. A line that looks like a row with a mistake in it is an error."""
+    lines = [_by_itself(number, raw, notation) for number, raw in enumerate(raw_lines, 1)]
+    rows = [line for line in lines if line.kind is Kind.ROW]
+    usual = _usual_symbols(rows, notation)
+    width = Counter(_width(line) for line in rows).most_common(1)[0][0] if rows else 0
+    has_background = not notation.off.isdisjoint(usual)
+
+    for line in [line for line in rows if _is_foreign(line, lines, usual)]:
+        _demote(line)
+    if has_background:
+        for line in rows:
+            if line.kind is Kind.ROW and _is_odd_one_out(line, lines, width):
+                _demote(line)
+    else:
+        _find_names_among_ink(lines)
+
+    sizes = [line.text for line in lines if line.kind is Kind.SIZE]
+    first_row = next((line.number for line in rows if line.kind is Kind.ROW), 0)
+    for line in lines:
+        if line.kind is Kind.SIZE and (
+            line.text != sizes[0] or (line.number > first_row and sizes.count(line.text) == 1)
+        ):
+            line.kind = Kind.WORDS
+        if line.kind is Kind.WORDS and notation.row(line.raw) is None:
+            _refuse_if_damaged(line, usual, width, notation, reading)
+    _find_rulers(lines)
+    return lines
+
+
+def _by_itself(number: int, raw: str, notation: Notation) -> Line:
+    if raw.isspace() or not raw.strip(DELIMITERS + ' "\x1a'):
+        return Line(number, raw, Kind.BLANK, "")
+    if _QUOTED.fullmatch(raw.strip()):
+        return Line(number, raw, Kind.NAME, json.loads(raw.strip()[:-1]))
+    row = notation.row(raw)
+    line = Line(number, raw, Kind.ROW, row or "")
+    if not row:
+        _demote(line)
+    return line
+
+
+def _demote(line: Line) -> None:
+    """Read the line as words."""
+    line.kind, text = Kind.WORDS, trim_delimiters(line.raw).strip().lstrip(DELIMITERS)
+    if _SIZE.fullmatch(text):
+        line.kind = Kind.SIZE
+    elif decorated := _DECORATED.fullmatch(text):
+        text = decorated[2]
+    elif (comment := COMMENT.match(text)) and not re.search(r"\s[#.](\s|$)", text):
+        line.kind, text = Kind.COMMENT, text[comment.end() :]
+    if len(text) > 2 and text[0] + text[-1] in ('""', "[]"):
+        text = text[1:-1]
+    line.text = text.removesuffix(":").strip() or text
+
+
+def _width(line: Line) -> int:
+    return len(line.text.replace(" ", "").strip(EMPTY))
+
+
+def _usual_symbols(rows: list[Line], notation: Notation) -> set[str]:
+    """The file's ink, its background unless that is a space, and '?'."""
+    sample = [line.text for line in rows[:5000]]
+    counts = Counter("".join(sample))
+    # Rulers can outweigh the ink, but they never mix two symbols.
+    mixed = Counter("".join(row for row in sample if len(set(row.rstrip())) > 1))
+    ink = max(sorted(notation.on), key=lambda symbol: (mixed[symbol] > 1, counts[symbol]))
+    beside_ink = [row for row in sample if ink in row] if counts[ink] > 2 else sample
+    near = Counter("".join(beside_ink))
+    off = max(sorted(notation.off), key=near.__getitem__)
+    is_space_drawn = not near[off] and any(" " in row.rstrip() for row in beside_ink)
+    if not near[off] and not is_space_drawn:
+        off = max(sorted(notation.off), key=counts.__getitem__)
+    return {symbol for symbol in (ink, "" if is_space_drawn else off) if counts[symbol]} | {UNKNOWN}
+
+
+def _neighbours(line: Line, lines: list[Line]) -> tuple[Line | None, Line | None]:
+    """The lines above and below, where they are rows."""
+    above, below = (
+        lines[index] if 0 <= index < len(lines) and lines[index].kind is Kind.ROW else None
+        for index in (line.number - 2, line.number)
+    )
+    return above, below
+
+
+def _is_foreign(line: Line, lines: list[Line], usual: set[str]) -> bool:
+    """Whether its symbols, though cells elsewhere, are not this file's: X among stars."""
+    if not usual.isdisjoint(line.text):
+        return False
+    symbols = set(line.text) - {" ", EMPTY}
+    return all(symbols.isdisjoint(other.text) for other in _neighbours(line, lines) if other)
+
+
+def _is_odd_one_out(line: Line, lines: list[Line], width: int) -> bool:
+    """Whether its length marks it as a name such as 1 or X, or as a ruler of dashes."""
+    if _width(line) == width and len(set(line.text)) > 1:
+        return False
+    above, below = _neighbours(line, lines)
+    text = trim_delimiters(line.raw).strip().strip('"')
+    if _RULER.fullmatch(text):
+        others = [other for other in (above, below) if other]
+        is_spaced = bool(others) and all(len(split_fields(other.raw)) > 1 for other in others)
+        return abs(len(text) - width) > 1 or (is_spaced and width > 1)
+    if not below or not _CELL_LIKE_NAME.fullmatch(text):
+        return False
+    is_separated = len(split_fields(below.raw)) > 1
+    return _width(line) < _width(below) and (
+        is_separated or 2 * _width(line) <= _width(below) + 1 or (not above and text[0] == "#")
+    )
+
+
+def _find_names_among_ink(lines: list[Line]) -> None:
+    """A lone X atop a drawing of X's is a name only if the other drawings have names."""
+    tops = [line for line in lines if line.kind is Kind.ROW and not _neighbours(line, lines)[0]]
+    bare = [top for top in tops if top.number == 1 or lines[top.number - 2].kind is not Kind.WORDS]
+    if len(bare) < len(tops) and all(_CELL_LIKE_NAME.fullmatch(top.raw.rstrip()) for top in bare):
+        for top in bare:
+            if _neighbours(top, lines)[1]:
+                _demote(top)
+
+
+def _refuse_if_damaged(
+    line: Line, usual: set[str], width: int, notation: Notation, reading: Reading
+) -> None:
+    fields = [field for field in split_fields(line.raw) if field.strip()]
+    if len(fields) > 1 and not _DECORATED.fullmatch(line.raw.strip()):
+        cells = sum(number(f) is not None or usual.issuperset(f.strip()) for f in fields)
+        pieces = len(fields)
+    else:
+        cells, pieces = sum(map(usual.__contains__, line.text)), len(line.text)
+    if 2 * cells > pieces or (2 * cells == pieces == width > 2):
+        raise reading.error(notation.complaint(fields), line.number)
+
+
+def _find_rulers(lines: list[Line]) -> None:
+    """Punctuation alone is a ruler, unless it is one character that stands where a name would."""
+    marks = [
+        line
+        for line in lines
+        if line.kind is Kind.WORDS and not re.search(r"\w", line.text.replace("_", ""))
+    ]
+    uses = Counter(line.text for line in marks)
+    for line in marks:
+        above, below = _neighbours(line, lines)
+        if above or not below or len(line.text) > 1 or uses[line.text] > 1:
+            line.kind = Kind.RULER

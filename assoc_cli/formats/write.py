@@ -1,0 +1,200 @@
+"""Writing patterns, and saying what a format cannot hold."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import AssocError, counted, listed, suggestion
+from ..patterns import Cells, Patterns, Shape, row_strings, shape_text
+from .files import atomic_write, spreadsheet_safe
+
+KINDS = {
+    ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".txt": "patterns", ".csv": "csv",
+    ".tsv": "tsv", ".npy": "npy", ".png": "png", ".pbm": "pbm",
+}  # fmt: skip
+
+_IMAGES = ("png", "pbm")
+
+
+def write_patterns(patterns: Patterns, path: str | Path) -> list[str]:
+    """Save in the format that the suffix names, and return what that format dropped."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in KINDS:
+        raise AssocError(
+            f"Cannot write {path}: its suffix names no format. {suggestion(suffix, KINDS)}"
+        )
+    kind = KINDS[suffix]
+    if kind in _IMAGES and len(patterns) != 1:
+        raise AssocError(
+            f"Cannot write {path}: an image holds one pattern, and there are {len(patterns):,}. "
+            "Pick one with --only, or write .yaml."
+        )
+    with atomic_write(path) as file:
+        if kind in _IMAGES:
+            from .image import image_bytes
+
+            file.write(image_bytes(patterns.cells.reshape(patterns.shape) > 0, suffix))
+        elif kind == "npy":
+            cells = np.where(patterns.cells > 0, np.int8(1), np.int8(-1))
+            np.save(file, cells.reshape(-1, *patterns.shape), allow_pickle=False)
+        else:
+            file.write(pattern_text(patterns, kind).encode())
+    return dropped(patterns, kind)
+
+
+def pattern_text(patterns: Patterns, kind: str) -> str:
+    """The set as 'patterns' (plain text), 'yaml', 'json', 'csv' or 'tsv'."""
+    writers: dict[str, Callable[[Patterns], str]] = {
+        "patterns": _text,
+        "yaml": _yaml,
+        "json": lambda patterns: (
+            json.dumps(pattern_record(patterns), indent=2, ensure_ascii=False) + "\n"
+        ),
+        "csv": lambda patterns: _table(patterns, ","),
+        "tsv": lambda patterns: _table(patterns, "\t"),
+    }
+    return writers[kind](patterns)
+
+
+def pattern_record(patterns: Patterns) -> dict[str, Any]:
+    """The set as JSON's one object."""
+    records = []
+    for index, name in enumerate(patterns.names):
+        record: dict[str, Any] = {"name": name}
+        if patterns.labels[index] is None:
+            record["automatic"] = True
+        record["bitmap"] = row_strings(patterns.cells[index], patterns.shape)
+        if patterns.targets is not None and patterns.target_shape:
+            record["target"] = _target(patterns.targets[index], patterns.target_shape)
+        records.append(record)
+    shapes = {"shape": list(patterns.shape)}
+    if patterns.target_shape:
+        shapes["target_shape"] = list(patterns.target_shape)
+    return {**shapes, "patterns": records}
+
+
+def dropped(patterns: Patterns, kind: str) -> list[str]:
+    """A sentence for each thing in the set that this kind of file does not keep."""
+    losses = []
+    names = [label for label in patterns.labels if label is not None]
+    if kind in ("npy", *_IMAGES):
+        if names:
+            losses.append(f"drops the {'names' if kind == 'npy' else 'name'}")
+        if unknown := int(np.count_nonzero(patterns.cells == 0)):
+            losses.append(f"writes {counted(unknown, 'unknown cell')} as off")
+    if kind in ("csv", "tsv") and (
+        odd := [name for name in names if _one_line(name) != name or not name]
+    ):
+        losses.append(
+            f"drops the blanks and control characters around or in {listed(map(ascii, odd), 3)}"
+        )
+    if kind in ("patterns", "npy", *_IMAGES) and patterns.target_shape:
+        losses.append(f"drops the {shape_text(patterns.target_shape)} targets")
+    title = "Plain text" if kind == "patterns" else kind.upper()
+    return [f"{title} {loss}; YAML and JSON keep everything." for loss in losses]
+
+
+def _target(cells: Cells, shape: Shape) -> list[int] | list[str]:
+    return cells.tolist() if shape[0] == 1 and cells.all() else row_strings(cells, shape)
+
+
+def _text(patterns: Patterns) -> str:
+    # Among unnamed patterns a name could pass for a title, and above narrow rows for a row.
+    is_clear = None not in patterns.labels and patterns.shape[1] > 2
+    blocks = []
+    for cells, label in zip(patterns.cells, patterns.labels, strict=True):
+        lines = row_strings(cells, patterns.shape)
+        if label is not None:
+            is_plain = (
+                is_clear
+                and re.fullmatch(r"[^\W\d_][^\W_]*(?:[_-][^\W_]+)?|[0-9]{1,9}", label)
+                and label.lower() not in ("true", "false")
+            )
+            lines.insert(
+                0,
+                label
+                if is_plain
+                else f"{json.dumps(label, ensure_ascii=not label.isprintable())}:",
+            )
+        blocks.append("\n".join(lines) + "\n")
+    return "\n".join(blocks)
+
+
+def _yaml(patterns: Patterns) -> str:
+    """A mapping by name where every pattern has its own, and else a list."""
+    is_mapping = None not in patterns.labels and len(set(patterns.labels)) == len(patterns)
+    # YAML does not allow a long key.
+    is_mapping = is_mapping and all(len(name) <= 100 for name in patterns.names)
+    lines = ["patterns:"]
+    for index, label in enumerate(patterns.labels):
+        bitmap = row_strings(patterns.cells[index], patterns.shape)
+        body = _yaml_block("bitmap", bitmap)
+        if patterns.targets is not None and patterns.target_shape:
+            target = _target(patterns.targets[index], patterns.target_shape)
+            is_vector = isinstance(target[0], int) and len(target) <= 64
+            rows = row_strings(patterns.targets[index], patterns.target_shape)
+            body += [f"target: {target}"] if is_vector else _yaml_block("target", rows)
+        if label is None and len(patterns) == 1:
+            body.append("automatic: true")  # Or it would be named after its file.
+        if label is not None and is_mapping:
+            key = _yaml_string(label)
+            entry = (
+                [f"{key}:", *(f"  {line}" for line in body)]
+                if patterns.target_shape
+                else _yaml_block(key, bitmap)
+            )
+        else:
+            first, *rest = body if label is None else [f"name: {_yaml_string(label)}", *body]
+            entry = [f"- {first}", *(f"  {line}" for line in rest)]
+        lines += (f"  {line}" for line in entry)
+    return "\n".join(lines) + "\n"
+
+
+def _yaml_block(key: str, rows: list[str]) -> list[str]:
+    return [f"{key}: |", *(f"  {row}" for row in rows)]
+
+
+def _yaml_string(text: str) -> str:
+    """Bare if every YAML reader takes it for text, else quoted."""
+    if text.isalpha() and text.lower() not in (
+        "y",
+        "n",
+        "yes",
+        "no",
+        "on",
+        "off",
+        "true",
+        "false",
+        "null",
+    ):
+        return text
+    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in text)
+    return f'"{"".join(escaped)}"'
+
+
+def _table(patterns: Patterns, delimiter: str) -> str:
+    """A pattern per row, under headings that record the shape: r1c1, r1c2..."""
+    headings, cells = _positions("", patterns.shape), patterns.cells
+    if patterns.targets is not None and patterns.target_shape:
+        headings += _positions("target_", patterns.target_shape)
+        cells = np.hstack([cells, patterns.targets])
+    lines = [delimiter.join(["name", *headings])]
+    words = np.array(["?", "1", "-1"], object)
+    for label, row in zip(patterns.labels, cells, strict=True):
+        name = spreadsheet_safe(_one_line(label or ""))
+        if name and not name.isalnum():
+            name = '"{}"'.format(name.replace('"', '""'))
+        lines.append(delimiter.join([name, *words[row]]))
+    return "\n".join(lines) + "\n"
+
+
+def _positions(prefix: str, shape: Shape) -> list[str]:
+    return [f"{prefix}r{row + 1}c{column + 1}" for row, column in np.ndindex(shape)]
+
+
+def _one_line(name: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in name).strip()

@@ -1,0 +1,86 @@
+"""YAML pattern files as trees, with the rows that YAML itself would silently lose marked."""
+
+import re
+
+import yaml
+
+from .reading import Reading
+from .tree import Text, Tree, located
+from .yaml_nodes import compose, entries, line_of
+
+_ROW_AS_COMMENT = re.compile(r"(\s*)#[#.?\s]*")
+
+
+def yaml_tree(text: str, reading: Reading) -> Tree:
+    root = compose(text, reading.where)
+    if root is None:
+        return None
+    converter = _Converter(re.split("[\n\x85\u2028\u2029]", text), reading)
+    return converter.tree(root, -1)
+
+
+class _Converter:
+    def __init__(self, lines: list[str], reading: Reading) -> None:
+        self.lines = [*lines, "", ""]
+        self.reading = reading
+        self.margins: dict[int, int] = {}
+
+    def tree(self, node: yaml.Node, column: int) -> Tree:
+        """The node's value. `column` is where its key starts."""
+        if isinstance(node, yaml.MappingNode):
+            entries(node, self.reading.where)
+            return {
+                located(key.value, line_of(key)): self.tree(value, key.start_mark.column)
+                for key, value in node.value
+            }
+        if isinstance(node, yaml.SequenceNode):
+            values = {id(item): self.tree(item, column) for item in dict.fromkeys(node.value)}
+            return [values[id(item)] for item in node.value]
+        assert isinstance(node, yaml.ScalarNode)
+        return self.scalar(node, column)
+
+    def scalar(self, node: yaml.ScalarNode, column: int) -> Text:
+        text = located(node.value, line_of(node) + (node.style == "|"))
+        end: Tree = node.end_mark
+        rest, below = self.lines[end.line][end.column :], self.lines[end.line + 1]
+        if node.style == "|":
+            if self.is_lost_row(rest, column):
+                text.fault = (
+                    f"the first row sets the block's indent, so YAML drops line {end.line + 1} "
+                    "as a comment. Write . for off cells, and indent the rows evenly."
+                )
+            elif node.value.strip():
+                self.check_margin(text, column)
+        if (not node.value.strip() and node.style in (None, "|")) or (
+            node.style is None
+            and (_ROW_AS_COMMENT.fullmatch(rest) or self.is_lost_row(below, column))
+        ):
+            text.fault = (
+                "there are cells missing: YAML takes an unquoted # for the start of a comment. "
+                "Quote each row, or indent the rows in a | block."
+            )
+        elif (
+            node.style in (None, ">")
+            and end.line >= line_of(node)
+            and "\n" not in node.value.strip()
+        ):
+            text.fault = "YAML joins these lines into one. Put | after the colon to keep the rows."
+        return text
+
+    def is_lost_row(self, line: str, column: int) -> bool:
+        comment = _ROW_AS_COMMENT.fullmatch(line)
+        return comment is not None and len(comment[1]) > column
+
+    def check_margin(self, text: Text, column: int) -> None:
+        """YAML strips each block's own indent, which moves a drawing whose left edge is blank."""
+        rows = text.split("\n")
+        if any(symbol in text for symbol in ".0-_"):
+            return
+        index = next(index for index, row in enumerate(rows) if row.strip())
+        margin = len(self.lines[text.line - 1 + index]) - len(rows[index]) - column
+        self.margins.setdefault(margin, text.line)
+        if len(self.margins) > 1:
+            text.fault = (
+                f"this block is not indented like the one on line {min(self.margins.values())}, "
+                "and YAML drops the spaces that start a block. Write . for off cells."
+            )
