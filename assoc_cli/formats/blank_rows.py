@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from .lines import Kind, Line
+from .lines import Block, Kind, Line, runs
 from .reading import Reading
-
-Block = list[Line]
-
-
-def runs(lines: list[Line], *kinds: Kind) -> list[Block]:
-    """The unbroken runs of lines of these kinds."""
-    return [list(run) for wanted, run in groupby(lines, lambda line: line.kind in kinds) if wanted]
 
 
 def blocks_with_blank_rows(lines: list[Line], reading: Reading) -> list[Block]:

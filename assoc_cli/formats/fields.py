@@ -39,6 +39,11 @@ def split_fields(line: str) -> list[str]:
         return [line]
 
 
+def is_blank(line: str) -> bool:
+    """Whether it holds only spaces or empty fields."""
+    return not line.strip().strip(DELIMITERS + ' "\x1a')
+
+
 def trim_delimiters(line: str) -> str:
     """The line without the empty fields that a spreadsheet leaves at its end."""
     trimmed = line.rstrip(DELIMITERS + " ")

@@ -5,18 +5,20 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import groupby
 
-from .fields import DELIMITERS, number, split_fields, trim_delimiters
+from .fields import DELIMITERS, is_blank, number, split_fields, trim_delimiters
 from .notation import EMPTY, UNKNOWN, Notation
 from .reading import Reading
 
 COMMENT = re.compile(r"\s*(?:#+|//|%)\s+(?=\w)")
 
-_SIZE = re.compile(r"[1-9][0-9]{0,8}(?:(?:\s*[x×,;]\s*|\s+)[1-9][0-9]{0,8}){1,2}")
+_WORD = re.compile(r"[^\W_]")
+SIZE = re.compile(r"[1-9][0-9]{0,8}(?:(?:\s*[x×,;]\s*|\s+)[1-9][0-9]{0,8}){1,2}")
 _QUOTED = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*":')
 _CELL_LIKE_NAME = re.compile(r"(?:# ?)?(?:[Xx]\d*|0|[1-9]\d*)\.?")
 _RULER = re.compile(r"([-_*#+.])\1{2,}")
-_DECORATED = re.compile(r"([-=*#~])\1+ (.{1,200}?)(?: \1+)?")
+_DECORATED = re.compile(r"([-=*#~])\1\1+ (\w[\w ]{0,200}?)(?: \1+)?")
 
 
 class Kind(Enum):
@@ -40,38 +42,40 @@ class Line:
     """A row's symbols, or the words without their decoration."""
 
 
+Block = list[Line]
+
+
 def classify(raw_lines: list[str], notation: Notation, reading: Reading) -> list[Line]:
     """Each line's kind. A line that looks like a row with a mistake in it is an error."""
     lines = [_by_itself(number, raw, notation) for number, raw in enumerate(raw_lines, 1)]
     rows = [line for line in lines if line.kind is Kind.ROW]
+    unreadable = [line for line in lines if line.kind in (Kind.WORDS, Kind.SIZE)]
     usual = _usual_symbols(rows, notation)
-    width = Counter(_width(line) for line in rows).most_common(1)[0][0] if rows else 0
-    has_background = not notation.off.isdisjoint(usual)
+    width = Counter(map(_width, rows)).most_common(1)[0][0] if rows else 0
 
     for line in [line for line in rows if _is_foreign(line, lines, usual)]:
         _demote(line)
-    if has_background:
+    if notation.off.isdisjoint(usual):
+        _find_names_among_ink(lines)
+    else:
         for line in rows:
             if line.kind is Kind.ROW and _is_odd_one_out(line, lines, width):
                 _demote(line)
-    else:
-        _find_names_among_ink(lines)
-
-    sizes = [line.text for line in lines if line.kind is Kind.SIZE]
-    first_row = next((line.number for line in rows if line.kind is Kind.ROW), 0)
-    for line in lines:
-        if line.kind is Kind.SIZE and (
-            line.text != sizes[0] or (line.number > first_row and sizes.count(line.text) == 1)
-        ):
-            line.kind = Kind.WORDS
-        if line.kind is Kind.WORDS and notation.row(line.raw) is None:
+    _keep_one_size(lines)
+    for line in unreadable:
+        if line.kind is Kind.WORDS:
             _refuse_if_damaged(line, usual, width, notation, reading)
     _find_rulers(lines)
     return lines
 
 
+def runs(lines: list[Line], *kinds: Kind) -> list[Block]:
+    """The unbroken runs of lines of these kinds."""
+    return [list(run) for wanted, run in groupby(lines, lambda line: line.kind in kinds) if wanted]
+
+
 def _by_itself(number: int, raw: str, notation: Notation) -> Line:
-    if raw.isspace() or not raw.strip(DELIMITERS + ' "\x1a'):
+    if is_blank(raw):
         return Line(number, raw, Kind.BLANK, "")
     if _QUOTED.fullmatch(raw.strip()):
         return Line(number, raw, Kind.NAME, json.loads(raw.strip()[:-1]))
@@ -85,7 +89,7 @@ def _by_itself(number: int, raw: str, notation: Notation) -> Line:
 def _demote(line: Line) -> None:
     """Read the line as words."""
     line.kind, text = Kind.WORDS, trim_delimiters(line.raw).strip().lstrip(DELIMITERS)
-    if _SIZE.fullmatch(text):
+    if SIZE.fullmatch(text):
         line.kind = Kind.SIZE
     elif decorated := _DECORATED.fullmatch(text):
         text = decorated[2]
@@ -134,53 +138,68 @@ def _is_foreign(line: Line, lines: list[Line], usual: set[str]) -> bool:
 
 
 def _is_odd_one_out(line: Line, lines: list[Line], width: int) -> bool:
-    """Whether its length marks it as a name such as 1 or X, or as a ruler of dashes."""
+    """Whether its length marks it as a name such as 1 or X, or as a ruler of dashes.
+
+    A line that is only one cell off is more likely a mistyped row, and stays one.
+    """
     if _width(line) == width and len(set(line.text)) > 1:
         return False
     above, below = _neighbours(line, lines)
     text = trim_delimiters(line.raw).strip().strip('"')
     if _RULER.fullmatch(text):
         others = [other for other in (above, below) if other]
-        is_spaced = bool(others) and all(len(split_fields(other.raw)) > 1 for other in others)
-        return abs(len(text) - width) > 1 or (is_spaced and width > 1)
-    if not below or not _CELL_LIKE_NAME.fullmatch(text):
+        is_among_fields = bool(others) and all(map(_has_fields, others))
+        return is_among_fields or abs(len(text) - width) > 1
+    if not below or not _CELL_LIKE_NAME.fullmatch(text) or _width(line) >= _width(below):
         return False
-    is_separated = len(split_fields(below.raw)) > 1
-    return _width(line) < _width(below) and (
-        is_separated or 2 * _width(line) <= _width(below) + 1 or (not above and text[0] == "#")
-    )
+    return _has_fields(below) or 2 * _width(line) <= _width(below) + 1
+
+
+def _has_fields(line: Line) -> bool:
+    return len(split_fields(line.raw)) > 1
 
 
 def _find_names_among_ink(lines: list[Line]) -> None:
-    """A lone X atop a drawing of X's is a name only if the other drawings have names."""
-    tops = [line for line in lines if line.kind is Kind.ROW and not _neighbours(line, lines)[0]]
-    bare = [top for top in tops if top.number == 1 or lines[top.number - 2].kind is not Kind.WORDS]
-    if len(bare) < len(tops) and all(_CELL_LIKE_NAME.fullmatch(top.raw.rstrip()) for top in bare):
-        for top in bare:
-            if _neighbours(top, lines)[1]:
-                _demote(top)
+    """A lone X atop a drawing of X's is a name if it is one line more than named drawings have."""
+    blocks = runs(lines, Kind.ROW)
+    named = {
+        line.number + 1 for line in lines if line.kind is Kind.WORDS and _WORD.search(line.text)
+    }
+    heights = {len(block) for block in blocks if block[0].number in named}
+    for top, *rest in blocks:
+        is_extra = top.number not in named and heights == {len(rest)}
+        if is_extra and _CELL_LIKE_NAME.fullmatch(trim_delimiters(top.raw).rstrip()):
+            _demote(top)
+
+
+def _keep_one_size(lines: list[Line]) -> None:
+    """A size header stands above the first row, and may be repeated. Other numbers are not one."""
+    first = next((line for line in lines if line.kind in (Kind.ROW, Kind.SIZE)), None)
+    for line in lines:
+        if line.kind is Kind.SIZE and first and line.text != first.text:
+            line.kind = Kind.WORDS
 
 
 def _refuse_if_damaged(
     line: Line, usual: set[str], width: int, notation: Notation, reading: Reading
 ) -> None:
-    fields = [field for field in split_fields(line.raw) if field.strip()]
-    if len(fields) > 1 and not _DECORATED.fullmatch(line.raw.strip()):
-        cells = sum(number(f) is not None or usual.issuperset(f.strip()) for f in fields)
-        pieces = len(fields)
-    else:
-        cells, pieces = sum(map(usual.__contains__, line.text)), len(line.text)
-    if 2 * cells > pieces or (2 * cells == pieces == width > 2):
+    """Words that are mostly cells are a row with a mistake, unless they are marked as a name."""
+    text = trim_delimiters(line.raw).strip()
+    if text.endswith((":", "]")) or _DECORATED.fullmatch(text):
+        return
+    fields = [field.strip() for field in split_fields(text) if field.strip()]
+    pieces = fields if len(fields) > 1 else list(text)
+    cells = sum(
+        usual.issuperset(piece) or (len(fields) > 1 and number(piece) is not None)
+        for piece in pieces
+    )
+    if 2 * cells > len(pieces) or (2 * cells == len(pieces) == width > 2):
         raise reading.error(notation.complaint(fields), line.number)
 
 
 def _find_rulers(lines: list[Line]) -> None:
     """Punctuation alone is a ruler, unless it is one character that stands where a name would."""
-    marks = [
-        line
-        for line in lines
-        if line.kind is Kind.WORDS and not re.search(r"\w", line.text.replace("_", ""))
-    ]
+    marks = [line for line in lines if line.kind is Kind.WORDS and not _WORD.search(line.text)]
     uses = Counter(line.text for line in marks)
     for line in marks:
         above, below = _neighbours(line, lines)

@@ -30,7 +30,7 @@ def read_matrix(path: str | Path, encoding: str | None = None) -> NDArray[np.flo
     reading.limit(text.count("\n") + text.count("["), MAX_LINES, "lines")
     rows: list[NDArray[np.float64]] = []
     for line, row in _rows(_NOISE.sub("", text)):
-        fields = split_fields(trim_delimiters(row.strip()).strip("| "))
+        fields = _fields(trim_delimiters(row.strip()).strip("| "))
         rows.append(np.array([_value(field, line, reading) for field in fields]))
         if len(fields) != len(rows[0]):
             raise reading.error(
@@ -60,6 +60,11 @@ def _rows(text: str) -> list[tuple[int, str]]:
             rows.append((line, piece.replace("\n", " ")))
         line += piece.count("\n")
     return rows
+
+
+def _fields(row: str) -> list[str]:
+    has_decimal_commas = delimiter_of(row) == "," and " " in row and not re.search(r",\s|\s,", row)
+    return row.split() if has_decimal_commas else split_fields(row)
 
 
 def _has_several(part: str) -> bool:

@@ -19,6 +19,7 @@ EMPTY = "\0"
 
 _NUMBERS = {1.0: "1", 0.0: "0", -1.0: "-"}
 _WORDS = {"true": "1", "false": "0", "": EMPTY}
+_FRAMED = re.compile(r"\s*\|([^|]*)\|\s*")
 _SIGNED = re.compile(r"(?:[-+]?1|[ ?])+")
 
 
@@ -63,7 +64,8 @@ class Notation:
 
     def row(self, line: str) -> str | None:
         """A line's symbols, if it holds only cells. Spaces stay while they may be background."""
-        line = trim_delimiters(plain(line))
+        framed = _FRAMED.fullmatch(line)
+        line = trim_delimiters(plain(framed[1] if framed else line))
         if '"' in line or delimiter_of(line):
             fields = split_fields(line)
             filled = [field for field in fields if field.strip()]

@@ -11,11 +11,12 @@ from ..errors import AssocError, listed
 from ..patterns import MAX_CELLS, Patterns, Shape, shape_text
 from . import npy
 from .brackets import BRACKETED, bracket_tree
+from .columns import find_columns
 from .files import STDIN, decode, display_name, folder_files, locate, read_bytes
 from .json_tree import json_tree
 from .notation import Notation
 from .reading import MAX_LINES, Reading
-from .table import find_table, read_table
+from .table import read_table
 from .text import read_blocks
 from .tree import read_tree
 
@@ -66,7 +67,10 @@ def read_patterns(
             parts.append(_read_file(file, encoding, reading))
             cells += parts[-1].cells.size
             reading.limit(cells, MAX_CELLS, "cells with the files before it")
-    return replace(_joined(parts), source=listed(described, 4))
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    if len(notes) > 6:
+        notes[5:] = [f"There are {len(notes) - 5:,} more such notes."]
+    return replace(_joined(parts), source=listed(described, 4), notes=tuple(notes))
 
 
 def _files(path: str | Path) -> Iterator[str | Path]:
@@ -82,9 +86,7 @@ def _read_file(path: str | Path, encoding: str | None, reading: Reading) -> Patt
     try:
         patterns = _by_format(path, encoding, reading)
     except MemoryError:
-        raise reading.error(
-            "too large for the memory here. Split it, or save it as .npy."
-        ) from None
+        raise reading.error("too large for the memory here. Split it, or use .npy.") from None
     # A lone surrogate, from a JSON escape or a file's name, could be neither printed nor saved.
     labels = tuple(name and name.encode(errors="replace").decode() for name in patterns.labels)
     return replace(patterns, labels=labels, source=reading.where, notes=tuple(reading.notes))
@@ -127,20 +129,17 @@ def _from_text(text: str, suffix: str, reading: Reading) -> Patterns:
         return read_tree(bracket_tree(text, reading), reading)
     lines = text.removesuffix("\n").split("\n")
     notation = Notation(reading.ink, lines)
-    if table := find_table(lines, notation):
-        return read_table(table, lines, notation, reading)
+    if columns := find_columns(lines, notation):
+        return read_table(columns, lines, notation, reading)
     return read_blocks(lines, notation, reading)
 
 
 def _stored_patterns(path: Path, reading: Reading) -> Patterns:
     from .weights import load
 
-    patterns: Patterns = load(path).patterns
-    if not reading.shape or reading.shape == patterns.shape:
-        return patterns
-    if 1 in patterns.shape and patterns.size == reading.shape[0] * reading.shape[1]:
-        return replace(patterns, shape=reading.shape)
-    raise reading.error(f"its patterns are {shape_text(patterns.shape)}. Leave out --shape.")
+    patterns = load(path).patterns
+    shape = reading.declaring(patterns.shape).shape
+    return replace(patterns, shape=shape or patterns.shape)
 
 
 def _joined(parts: list[Patterns]) -> Patterns:
@@ -160,13 +159,9 @@ def _joined(parts: list[Patterns]) -> Patterns:
                 "Give every pattern a target of one shape, or none."
             )
     targets = [part.targets for part in parts if part.targets is not None]
-    notes = [note for part in parts for note in part.notes]
-    if len(notes) > 6:
-        notes[5:] = [f"There are {len(notes) - 5:,} more such notes on the other files."]
     return replace(
         first,
         cells=np.concatenate([part.cells for part in parts]),
         labels=tuple(label for part in parts for label in part.labels),
         targets=np.concatenate(targets) if targets else None,
-        notes=tuple(notes),
     )

@@ -1,9 +1,11 @@
 """What every reader is given: the user's options, and a way to say what it assumed or refused."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from ..errors import AssocError
-from ..patterns import MAX_CELLS, Shape
+from ..patterns import MAX_CELLS, Shape, shape_text
 
 MAX_LINES = 2_000_000
 """The most lines, or lists, in one file. 10,000 patterns of 32x32 take 340,000."""
@@ -26,6 +28,14 @@ class Reading:
     def wanted(self) -> Shape | None:
         """The shape that settles whatever the file leaves open."""
         return self.shape or self.network_shape
+
+    def declaring(self, shape: Shape | None) -> Self:
+        """This reading, for a file that states its shape. A vector may still be folded."""
+        if not shape or (shape[0] == 1 and self.wanted and math.prod(self.wanted) == shape[1]):
+            return self
+        if self.shape not in (None, shape):
+            raise self.error(f"it says that its shape is {shape_text(shape)}. Leave out --shape.")
+        return replace(self, shape=shape)
 
     def note(self, message: str) -> None:
         self.notes.append(f"{self.where}: {message}")

@@ -8,10 +8,10 @@ from dataclasses import replace
 from ..errors import AssocError, counted, listed
 from ..patterns import Patterns, Shape, shape_text
 from .assemble import assemble
-from .blank_rows import Block, blocks_with_blank_rows, runs
+from .blank_rows import blocks_with_blank_rows
 from .fields import split_fields
 from .grid import Grid, Layout
-from .lines import Kind, Line, classify
+from .lines import Block, Kind, Line, classify, runs
 from .notation import Notation
 from .reading import Reading, excerpt
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ..errors import suggestion
-from ..patterns import Patterns, Shape, shape_text
+from ..patterns import Patterns, Shape
 from .assemble import assemble, with_targets
 from .fields import split_fields
 from .grid import Grid, Layout
@@ -18,6 +18,7 @@ Tree = Any
 
 _BITMAP_KEYS = ("bitmap", "pattern", "grid", "rows", "pixels", "data")
 _RECORD_KEYS = ("name", "label", "target", "automatic", *_BITMAP_KEYS)
+_REMARK_KEYS = ("version", "meta", "metadata", "id", "size", "width", "height")
 _FILE_KEYS = ("patterns", "shape", "target_shape", "settings")
 
 
@@ -37,7 +38,7 @@ def located(text: str, line: int) -> Text:
 def read_tree(root: Tree, reading: Reading) -> Patterns:
     target_shape = None
     if isinstance(root, dict):
-        reading = _with_shape(_shape(root, "shape", reading), reading)
+        reading = reading.declaring(_shape(root, "shape", reading))
         target_shape = _shape(root, "target_shape", reading)
     items, layout = _items(root, reading)
     if any(_is_automatic(value) for _, value in items):
@@ -90,12 +91,12 @@ def _items(root: Tree, reading: Reading) -> tuple[list[tuple[str | None, Tree]],
 
 def _is_bitmap(value: Tree) -> bool:
     """Whether it is more than one row of cells."""
-    if isinstance(value, list) and value:
-        first = value[0]
-        return isinstance(first, list) or (
-            isinstance(first, str) and Notation().cell(first) is None and len(first) > 1
-        )
-    return isinstance(value, dict) or (isinstance(value, str) and "\n" in value)
+    if not isinstance(value, list):
+        return isinstance(value, dict) or "\n" in str(value)
+    first = value[0] if value else ""
+    return isinstance(first, list) or (
+        isinstance(first, str) and Notation().cell(first) is None and len(first) > 1
+    )
 
 
 def _is_named_item(item: Tree) -> bool:
@@ -126,61 +127,39 @@ def _entry(key: str | None, value: Tree, reading: Reading) -> tuple[str | None, 
 
 
 def _check_keys(mapping: dict[str, Tree], known: tuple[str, ...], reading: Reading) -> None:
-    """Remarks are skipped, but never what may be a misplaced pattern or a misspelt key."""
+    """Remarks are skipped, but never what may be a misplaced pattern or a misspelt target."""
     for key, value in mapping.items():
         if key in known:
             continue
-        hint = suggestion(key, known)
-        first = next(_leaves(value), "")
-        holds_cells = (isinstance(value, list | dict) or len(str(first)) > 2) and Notation().row(
-            str(first).partition("\n")[0]
-        )
-        if holds_cells and key not in ("version", "meta", "metadata", "size", "width", "height"):
+        first = str(next(_leaves(value), "")).partition("\n")[0]
+        is_long = isinstance(value, list | dict) or len(first) > 2
+        if is_long and Notation().row(first) and key not in _REMARK_KEYS:
             raise reading.error(
-                f"{excerpt(key)} is not a key that belongs here. {hint} If it is a pattern, "
-                "indent it like the others.",
+                f"{excerpt(key)} is not a key that belongs here. {suggestion(key, known)} "
+                "If it is a pattern, indent it like the others.",
                 _line(key),
             )
-        if not any(f" key {excerpt(key)}." in note for note in reading.notes[-20:]):
-            reading.note(f"skipped the key {excerpt(key)}.")
+        reading.note(f"skipped the key {excerpt(key)}.")
 
 
 def _grid(value: Tree, name: str | None, notation: Notation, reading: Reading) -> Grid:
     """A bitmap: lines of text, a list of rows, or a flat list of cells."""
     if isinstance(value, list):
-        is_flat = value and not isinstance(value[0], list) and notation.cell(value[0]) is not None
-        is_drawn = (
-            is_flat
-            and isinstance(value[0], str)
-            and any(
-                isinstance(item, str)
-                and notation.cell(item) is None
-                and notation.row(item)
-                and not item.isdigit()
-                for item in set(map(_hashable, value))
-            )
-        )
-        written = [value] if is_flat and not is_drawn else value
+        written = [value] if _is_flat(value, notation) else value
         lines = [_line(row) for row in written]
     else:
-        _check_scalar(value, name, reading)
+        _check_intact(value, name, reading)
         written = str(value).rstrip("\n").split("\n")
-        lines = [_line(value) + index for index in range(len(written))] if _line(value) else []
+        lines = [start + index for index in range(len(written))] if (start := _line(value)) else []
     grid = Grid([], lines if any(lines) else (), name)
-    if not written:
-        raise grid.error(reading, "the list is empty. Put the pattern's rows in it.")
     for index, row in enumerate(written):
-        cells = row if isinstance(row, list) else [row]
-        if not {list, dict}.isdisjoint(map(type, cells)):
-            raise grid.error(
-                reading, "nested too deeply. A bitmap is a list of rows of cells.", index
-            )
-        for cell in (
-            {id(cell): cell for cell in cells}.values()
-            if isinstance(cells[:1] and cells[0], Text)
-            else ()
-        ):
-            _check_scalar(cell, name, reading)
+        parts = row if isinstance(row, list) else [row]
+        kinds = set(map(type, parts))
+        if list in kinds or dict in kinds:
+            raise grid.error(reading, "nested too deeply. A bitmap is a list of rows.", index)
+        if Text in kinds:
+            for part in parts:
+                _check_intact(part, name, reading)
         symbols = notation.cells(row) if isinstance(row, list) else notation.row(str(row))
         if symbols is None:
             fields = row if isinstance(row, list) else split_fields(str(row))
@@ -189,11 +168,19 @@ def _grid(value: Tree, name: str | None, notation: Notation, reading: Reading) -
     return grid
 
 
-def _hashable(value: Tree) -> object:
-    return None if isinstance(value, list | dict) else value
+def _is_flat(items: list[Tree], notation: Notation) -> bool:
+    """Whether they are cells, not rows. A drawing's row may be one symbol among spaces."""
+    if not {list, dict}.isdisjoint(map(type, items)):
+        return False
+    texts = set(map(str, set(items)))
+    is_drawn = any(
+        len(text) > 1 and text.strip(" 0123456789.+-e") and notation.cell(text) is None
+        for text in texts
+    )
+    return not is_drawn and (not items or notation.cell(items[0]) is not None)
 
 
-def _check_scalar(value: Tree, name: str | None, reading: Reading) -> None:
+def _check_intact(value: Tree, name: str | None, reading: Reading) -> None:
     if isinstance(value, Text) and value.fault:
         raise reading.error(value.fault, value.line, name)
 
@@ -208,17 +195,6 @@ def _shape(root: dict[str, Tree], key: str, reading: Reading) -> Shape | None:
     if len(parts) != 2 or not all(p.isdecimal() and len(p) < 10 and int(p) for p in parts):
         raise reading.error(f"{key} must be rows and columns, such as [10, 7].", _line(value))
     return int(parts[0]), int(parts[1])
-
-
-def _with_shape(declared: Shape | None, reading: Reading) -> Reading:
-    """A declared vector may still be folded by --shape or by the network."""
-    if not declared or (
-        declared[0] == 1 and reading.wanted and reading.wanted[0] * reading.wanted[1] == declared[1]
-    ):
-        return reading
-    if reading.shape not in (None, declared):
-        raise reading.error(f"it says that its shape is {shape_text(declared)}. Leave out --shape.")
-    return replace(reading, shape=declared)
 
 
 def _leaves(value: Tree) -> Iterator[Tree]:

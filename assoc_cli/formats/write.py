@@ -90,7 +90,7 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
         odd := [name for name in names if _one_line(name) != name or not name]
     ):
         losses.append(
-            f"drops the blanks and control characters around or in {listed(map(ascii, odd), 3)}"
+            f"drops outer spaces and controls from the names {listed(map(ascii, odd), 3)}"
         )
     if kind in ("patterns", "npy", *_IMAGES) and patterns.target_shape:
         losses.append(f"drops the {shape_text(patterns.target_shape)} targets")
