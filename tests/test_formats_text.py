@@ -135,6 +135,13 @@ SAME_GLYPHS = {
         + records("{name};{cells};\n;;;", "1", "0", ";") + "Exported today;;;\n",
         SHAPE, NAMES,
     ),
+    "Markdown": (
+        f"|name|{headings('p{}', '|')}|\n{'|---' * 21}|\n"
+        + records("|{name}|{cells}|", "1", "0", "|"),
+        SHAPE, NAMES,
+    ),
+    "fenced": (f"```text\n{blocks()}```\n", {}, UNNAMED),
+    "spaces added": (blocks("*", " ", name="{}\n").replace("\n", "  \n"), {}, NAMES),
     "Python": (nested("{} = np.array({})\n"), {}, NAMES),
     "NumPy": (nested("{1}\n").replace("], ", "]\n ").replace(",", ""), {}, UNNAMED),
     "MATLAB": (
@@ -163,6 +170,7 @@ def test_the_same_glyphs(read, case):
         ("##-\n---\n-##\n", {}, ["##./.../.##"]),
         ("####\n....\n....\n", {}, ["####/..../...."]),
         ("#.\n##\n\n**\n.*\n", {}, ["#./##", "##/.#"]),
+        ("p1,p10,p2,name\n1,1,0,A\n", {}, ["#.#"]),
         ("1 1 1\n", {}, ["###"]),
         ("1 ? -1\n", {}, ["#?."]),
         ("1 0 -1\n", {"ink": "1"}, ["#.."]),

@@ -9,7 +9,7 @@ from ..errors import counted
 from ..patterns import Patterns, Shape, shape_text
 from .cutting import cut
 from .grid import Grid
-from .notation import EMPTY, UNKNOWN, Notation
+from .notation import EMPTY, EMPTY_COMPLAINT, UNKNOWN, Notation
 from .reading import Reading, excerpt
 
 
@@ -102,7 +102,7 @@ def _without_spaces(grid: Grid, reading: Reading) -> Grid:
     width = Counter(map(len, rows)).most_common(1)[0][0]
     for index, row in enumerate(rows):
         if EMPTY in row or not row:
-            raise grid.error(reading, "a cell is empty. Fill it in, with ? if unknown.", index)
+            raise grid.error(reading, EMPTY_COMPLAINT, index)
         if len(row) != width:
             raise grid.error(
                 reading,

@@ -18,6 +18,7 @@ _NAME_HEADINGS = ("name", "label", "letter", "character", "char", "digit", "clas
 _INDEX_HEADING = re.compile(r"|#|index|idx|row|no\.?|unnamed: 0")
 _TARGET_HEADING = re.compile(r"target(?:.*\d)?|y_?\d+")
 _POSITION = re.compile(r"(?:target_)?r(\d{1,9})c(\d{1,9})")
+_RULE = re.compile(r"[-=:|,;\s]+")
 _ASSIGNMENT = re.compile(r'([^,;\t"|:=]{1,80})[:=](?=[-+]?[01?][\s,;]| )')
 
 
@@ -77,7 +78,10 @@ def find_columns(lines: list[str], notation: Notation) -> Columns | None:
     ):
         headings = _headings(lines[line - 1], width)
         if headings and (_is_numbered(headings) or not has_wordy_names):
-            return _by_headings(line + 1, headings, body, notation)
+            is_ruled = _RULE.fullmatch(lines[line]) and _has_digit("".join(body[-1][1:]))
+            start = line + (2 if is_ruled else 1)
+            body = [f for at, f in data.items() if at >= start and len(f) == width] or body
+            return _by_headings(start, headings, body, notation)
 
     if has_wordy_names or 2 * len(body) <= sum(line >= first for line in sample):
         return None
@@ -145,7 +149,20 @@ def _by_headings(
         key=lambda c: (headings[c] not in _NAME_HEADINGS, headings[c] == "id", c),
         default=None,
     )
-    return Columns(first, headings, cells, targets, names)
+    return Columns(first, headings, _in_order(cells, headings), _in_order(targets, headings), names)
+
+
+def _in_order(columns: list[int], headings: list[str]) -> list[int]:
+    """The columns by their numbers, as p10 lands before p2 when a tool sorts them as text."""
+    templates = {re.sub(r"\d+", "#", headings[c]).removeprefix("target_") for c in columns}
+    if len(templates) != 1 or (min(templates).count("#") != 1 and templates != {"r#c#"}):
+        return columns
+    numbers = {c: tuple(map(int, re.findall(r"\d{1,9}", headings[c]))) for c in columns}
+    return (
+        sorted(columns, key=numbers.__getitem__)
+        if len(set(numbers.values())) == len(columns)
+        else columns
+    )
 
 
 def _holds_labels(column: int, body: list[Record], notation: Notation) -> bool:

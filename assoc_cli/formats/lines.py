@@ -66,6 +66,7 @@ def classify(raw_lines: list[str], notation: Notation, reading: Reading) -> list
         if line.kind is Kind.WORDS:
             _refuse_if_damaged(line, usual, width, notation, reading)
     _find_rulers(lines)
+    _trim_added_spaces(lines)
     return lines
 
 
@@ -205,3 +206,15 @@ def _find_rulers(lines: list[Line]) -> None:
         above, below = _neighbours(line, lines)
         if above or not below or len(line.text) > 1 or uses[line.text] > 1:
             line.kind = Kind.RULER
+
+
+def _trim_added_spaces(lines: list[Line]) -> None:
+    """Spaces that end every line, names and gaps too, are not a column of off cells."""
+    filled = [line for line in lines if line.raw]
+    added = min((len(line.raw) - len(line.raw.rstrip(" ")) for line in filled), default=0)
+    longest = max((len(line.raw) for line in filled), default=0)
+    if added and any(line.kind is not Kind.ROW and len(line.raw) < longest for line in filled):
+        for line in filled:
+            line.raw = line.raw[:-added]
+            if line.kind is Kind.ROW:
+                line.text = line.text.removesuffix(" " * added)

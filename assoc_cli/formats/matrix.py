@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import counted
 from . import npy
-from .fields import delimiter_of, plain, split_fields, trim_delimiters
+from .fields import delimiter_of, is_blank, plain, split_fields, trim_delimiters
 from .files import decode, display_name, read_bytes
 from .reading import MAX_LINES, Reading, excerpt
 
@@ -38,7 +38,7 @@ def read_matrix(path: str | Path, encoding: str | None = None) -> NDArray[np.flo
                 "Make the rows the same length.",
                 line,
             )
-    if not rows:
+    if not rows or not len(rows[0]):
         raise reading.error("there are no numbers in it. Write a row of the matrix on each line.")
     return np.array(rows)
 
@@ -56,7 +56,7 @@ def _rows(text: str) -> list[tuple[int, str]]:
         pieces = re.split(r"(?<=[\n;])" if ends_rows else r"(?<=\n)", re.sub(r"[\[\]]", " ", text))
     rows, line = [], 1
     for piece in pieces:
-        if piece.strip(",; \t\n"):
+        if not is_blank(piece.replace("\n", " ")):
             rows.append((line, piece.replace("\n", " ")))
         line += piece.count("\n")
     return rows

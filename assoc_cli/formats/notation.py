@@ -16,6 +16,7 @@ BACKGROUND = ".0-_·░□○◻⬜"
 UNKNOWN = "?"
 EMPTY = "\0"
 """A field with nothing in it: background in a sheet of X's, and a mistake among numbers."""
+EMPTY_COMPLAINT = "a cell is empty. Fill it in, with ? if it is unknown."
 
 _NUMBERS = {1.0: "1", 0.0: "0", -1.0: "-"}
 _WORDS = {"true": "1", "false": "0", "": EMPTY}
@@ -39,6 +40,7 @@ class Notation:
         self.on = frozenset(ink or INK)
         self.off = frozenset(INK + BACKGROUND + _companion(ink, lines)) - self.on
         self._drawable = self.on | self.off | {UNKNOWN, " "}
+        self._unmistakable = self._drawable - set(f"01 {DELIMITERS}")
         self._known: dict[object, str] = {}
         # -1-1 1-1 is four numbers, unless the file also has dashes that stand alone.
         self._is_signed = not any("--" in line and "1" in line for line in lines)
@@ -64,6 +66,8 @@ class Notation:
 
     def row(self, line: str) -> str | None:
         """A line's symbols, if it holds only cells. Spaces stay while they may be background."""
+        if self._unmistakable.issuperset(line):
+            return line
         framed = _FRAMED.fullmatch(line)
         line = trim_delimiters(plain(framed[1] if framed else line))
         if '"' in line or delimiter_of(line):
@@ -87,7 +91,8 @@ class Notation:
         """What to say of fields that are not all cells."""
         strays = [field for field in fields if self.cell(field) is None]
         stray = str(strays[0] if strays else "this row")
-        if not self._drawable.isdisjoint(stray) and number(stray) is None and not stray.isalpha():
+        is_packed_row = 2 * sum(symbol in self._drawable for symbol in stray) >= len(stray)
+        if is_packed_row and number(stray) is None:
             stray = next((symbol for symbol in stray if symbol not in self._drawable), stray)
         return (
             f"{excerpt(stray)} is neither on nor off. Write on as # or 1, off as . or 0 or -1, "

@@ -2,9 +2,11 @@
 
 import io
 import math
+import warnings
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
 from numpy.typing import NDArray
 
 from ..patterns import Patterns
@@ -20,13 +22,10 @@ def load_array(data: bytes, reading: Reading) -> NDArray[Any]:
     """The array, as a view of `data`: nothing is unpickled, nor allocated on a header's word."""
     file = io.BytesIO(data)
     try:
-        major, _ = np.lib.format.read_magic(file)
-        read = (
-            np.lib.format.read_array_header_1_0
-            if major == 1
-            else np.lib.format.read_array_header_2_0
-        )
-        shape, is_fortran, dtype = read(file)
+        is_first_version = read_magic(file)[0] == 1
+        read_header = read_array_header_1_0 if is_first_version else read_array_header_2_0
+        with warnings.catch_warnings(action="ignore"):
+            shape, is_fortran, dtype = read_header(file)
     except Exception as error:  # The header is Python source, and fails in as many ways.
         raise reading.error("not a .npy file, or damaged. Save it with numpy.save.") from error
     if dtype.kind not in "biuf":

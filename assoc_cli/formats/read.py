@@ -21,6 +21,7 @@ from .text import read_blocks
 from .tree import read_tree
 
 _TEXT_SUFFIXES = ("", ".yaml", ".yml", ".json", ".txt", ".csv", ".tsv", ".dat")
+_MARKDOWN_FENCE = re.compile(r"^```\w*[ ]*$", re.MULTILINE)
 _JSON = re.compile(r'\s*(?:\{|\[[\s\[]*["{])')
 _YAML = re.compile(
     r"""^[ ]*(?:-[ ])?(?:"(?:[^"\\\n]|\\.)*+"|[^"\n:,;\t]++):  # a key, then a block or a list
@@ -116,6 +117,8 @@ def _by_format(path: str | Path, encoding: str | None, reading: Reading) -> Patt
 def _from_text(text: str, suffix: str, reading: Reading) -> Patterns:
     """The suffix decides for YAML and JSON; other names say little, so the content does."""
     reading.limit(text.count("[") + text.count("{"), MAX_LINES, "lists")
+    if "```" in text:
+        text = _MARKDOWN_FENCE.sub("", text)
     is_yaml = suffix in (".yaml", ".yml")
     if suffix == ".json" or (not is_yaml and _JSON.match(text)):
         return read_tree(json_tree(text, reading), reading)
@@ -127,6 +130,9 @@ def _from_text(text: str, suffix: str, reading: Reading) -> Patterns:
         return read_tree(yaml_tree(text, reading), reading)
     if BRACKETED.search(opening):
         return read_tree(bracket_tree(text, reading), reading)
+    if not re.search(r"[ ,;\t]", opening[-1000:]):
+        # With a character to a cell, the count is known before any slow work.
+        reading.limit_cells(len(text) - text.count("\n"))
     lines = text.removesuffix("\n").split("\n")
     notation = Notation(reading.ink, lines)
     if columns := find_columns(lines, notation):

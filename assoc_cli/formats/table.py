@@ -6,7 +6,7 @@ from .assemble import assemble, with_targets
 from .columns import Columns, Record, is_data, records
 from .files import spreadsheet_original
 from .grid import Grid, Layout
-from .notation import Notation
+from .notation import EMPTY, EMPTY_COMPLAINT, Notation
 from .reading import Reading, excerpt
 
 
@@ -72,6 +72,8 @@ def _grid(
 ) -> Grid:
     """One record's cells: one to a field, or in whole rows such as `#.#/.#.`."""
     if row := notation.cells(fields):
+        if EMPTY in row and not notation.off.isdisjoint(row):
+            raise reading.error(EMPTY_COMPLAINT, line, name)
         return Grid([row], [line], name)
     texts = [text.strip() for field in fields for text in field.split("/")]
     rows = [row for text in texts if (row := notation.row(text))]

@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import suggestion
 from ..patterns import Patterns, Shape
 from .assemble import assemble, with_targets
-from .fields import split_fields
+from .fields import number, split_fields
 from .grid import Grid, Layout
 from .notation import Notation
 from .reading import Reading, excerpt
@@ -189,12 +189,11 @@ def _shape(root: dict[str, Tree], key: str, reading: Reading) -> Shape | None:
     """A declared `[10, 7]` or `10x7`."""
     if (value := root.get(key)) is None:
         return None
-    parts = [
-        str(part).strip() for part in (value if isinstance(value, list) else str(value).split("x"))
-    ]
-    if len(parts) != 2 or not all(p.isdecimal() and len(p) < 10 and int(p) for p in parts):
+    parts = value if isinstance(value, list) else str(value).split("x")
+    sides = [number(str(part)) or 0.0 for part in parts[:3]]
+    if len(sides) != 2 or not all(side >= 1 and side.is_integer() for side in sides):
         raise reading.error(f"{key} must be rows and columns, such as [10, 7].", _line(value))
-    return int(parts[0]), int(parts[1])
+    return int(sides[0]), int(sides[1])
 
 
 def _leaves(value: Tree) -> Iterator[Tree]:

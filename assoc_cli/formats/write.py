@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import AssocError, counted, listed, suggestion
 from ..patterns import Cells, Patterns, Shape, row_strings, shape_text
 from .files import atomic_write, spreadsheet_safe
+from .notation import Notation
 
 KINDS = {
     ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".txt": "patterns", ".csv": "csv",
@@ -18,6 +19,8 @@ KINDS = {
 }  # fmt: skip
 
 _IMAGES = ("png", "pbm")
+_PLAIN_NAME = re.compile(r"[^\W\d_][^\W_]*(?:[_-][^\W_]+)?|[0-9]+")
+_YAML_KEYWORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
 
 def write_patterns(patterns: Patterns, path: str | Path) -> list[str]:
@@ -103,25 +106,24 @@ def _target(cells: Cells, shape: Shape) -> list[int] | list[str]:
 
 
 def _text(patterns: Patterns) -> str:
-    # Among unnamed patterns a name could pass for a title, and above narrow rows for a row.
-    is_clear = None not in patterns.labels and patterns.shape[1] > 2
+    # Among unnamed patterns, a bare name could pass for a title.
+    are_named = None not in patterns.labels
     blocks = []
     for cells, label in zip(patterns.cells, patterns.labels, strict=True):
         lines = row_strings(cells, patterns.shape)
         if label is not None:
-            is_plain = (
-                is_clear
-                and re.fullmatch(r"[^\W\d_][^\W_]*(?:[_-][^\W_]+)?|[0-9]{1,9}", label)
-                and label.lower() not in ("true", "false")
-            )
-            lines.insert(
-                0,
-                label
-                if is_plain
-                else f"{json.dumps(label, ensure_ascii=not label.isprintable())}:",
-            )
+            quoted = json.dumps(label, ensure_ascii=not label.isprintable())
+            lines.insert(0, label if are_named and _is_plain(label, lines) else f"{quoted}:")
         blocks.append("\n".join(lines) + "\n")
     return "\n".join(blocks)
+
+
+def _is_plain(name: str, rows: list[str]) -> bool:
+    """Whether a name needs no quotes. X or 10 needs enough ink below it to be told from a row."""
+    if not _PLAIN_NAME.fullmatch(name):
+        return False
+    ink = sum(row.count("#") for row in rows if "." in row)
+    return Notation().row(name) is None or ink > len(name)
 
 
 def _yaml(patterns: Patterns) -> str:
@@ -160,17 +162,7 @@ def _yaml_block(key: str, rows: list[str]) -> list[str]:
 
 def _yaml_string(text: str) -> str:
     """Bare if every YAML reader takes it for text, else quoted."""
-    if text.isalpha() and text.lower() not in (
-        "y",
-        "n",
-        "yes",
-        "no",
-        "on",
-        "off",
-        "true",
-        "false",
-        "null",
-    ):
+    if text.isalpha() and text.lower() not in _YAML_KEYWORDS:
         return text
     escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in text)
     return f'"{"".join(escaped)}"'
