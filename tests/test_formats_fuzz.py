@@ -20,7 +20,7 @@ TYPED = {
     "lists.txt": b"a = [[1, 0, 1], [0, 1, 1]]\nb = [1 0 0; 0 0 1]\n",
     "frame.csv": b",p0,p1,p2,label\n0,1,0,1,A\n1,0,1,1,B\n2,1,1,0,C\n",
     "named.csv": b"A;1;0;1;1;0;1\nB;0;1;1;1;0;1\n",
-    "mixed.yaml": b"shape: [2, 3]\nA: &a\n  - 101\n  - [0, 1, 1]\nB: {bitmap: *a}\nC: |\n  # #\n  ##\n",
+    "mixed.yaml": b"shape: [2, 3]\nA: &a\n- 101\n- [0, 1, 1]\nB: {bitmap: *a}\nC: |\n  # #\n  ##\n",
 }
 WRITTEN = ["a.yaml", "a.json", "a.txt", "a.csv", "a.npy", "a.png", "a.pbm"]
 PIECES = [

@@ -96,6 +96,7 @@ def bomb():
         ("a.yaml", "A: {bitmap: '#.', traget: [1]}", "Did you mean target"),
         ("a.yaml", "A: {bitmap: '#.', target: [1]}\nB: '.#'", "pattern B: .* no target"),
         ("a.yaml", "A: |\n  #.\n  #o\n", "line 3, pattern A: o is neither"),
+        ("a.yaml", "A: |\n  ###\n#.#\n", "drops line 3"),
         ("a.yaml", "A: [1]\n---\nB: [1]", "second YAML document"),
         ("a.yaml", "A: &a [*a]", "no anchor"),
         ("a.yaml", bomb(), "aliases expand"),

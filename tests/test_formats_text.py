@@ -147,6 +147,12 @@ SAME_GLYPHS = {
     "MATLAB": (
         nested("{} = {};\n").replace("], [", "; ").replace("[[", "[").replace("]]", "]"), {}, NAMES,
     ),
+    "C": (
+        nested("int {}<> = {};\n").translate(str.maketrans("[]<>", "{}[]")).replace("int ", ""),
+        {}, NAMES,
+    ),
+    "tuples": (records("({cells}),", "1", "-1", ", "), SHAPE, UNNAMED),
+    "banner": ("############\n# my glyphs #\n############\n\n" + blocks(), {}, UNNAMED),
     "lists": (records("[{cells}]", "1", "-1", ", "), SHAPE, UNNAMED),
 }  # fmt: skip
 
@@ -189,7 +195,7 @@ def test_small_cases(read, text, options, expected):
         ("", {}, "empty"),
         ("just words\n", {}, "no patterns"),
         ("1 0 1\n0 1 0\n", {}, "--shape 2x3 for one picture, --shape 1x3"),
-        ("Training data\n1,0,1\n0,1,0\n", {}, "--shape 2x3"),
+        ("Data\n1,0,1\n0,1,0\n", {}, "--shape 2x3"),
         ("101010\n111000\n", {}, "--shape 1x6"),
         ("1 0 1\n0 1 0\n", {"shape": (2, 2)}, "cannot be cut"),
         ("1 0 1\n0 1 0\n", {"network_shape": (3, 2)}, "the network's 3x2"),
@@ -201,6 +207,8 @@ def test_small_cases(read, text, options, expected):
         ("#..#\n####\n#.,#\n", {}, "line 3"),
         ("#..#\n#*.#\n", {}, r"line 2: \* and # would both be on"),
         ("0..0\n.00.\n", {}, "would both be off"),
+        ("#.# ###\n.#. #.#\n", {}, "one under another"),
+        ("# . #\n# o .\n# . #\n", {}, "line 2: o is neither"),
         ("1 0 -1\n", {}, "both 0 and -1"),
         ("2 1 -1\n1 1 -1\n1 1 1\n", {}, "line 1: 2 is neither"),
         ("1 -1 1\n1 0.5 1\n", {}, "line 2: 0.5 is neither"),

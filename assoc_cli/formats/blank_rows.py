@@ -15,7 +15,7 @@ def blocks_with_blank_rows(lines: list[Line], reading: Reading) -> list[Block]:
     heights = {len(block) for block in blocks}
     if heights == {wanted} or not blocks:
         return blocks
-    spelled_out = _spelled_out(lines, blocks, sections)
+    spelled_out = _spelled_out(lines, blocks)
     if spelled_out and {len(block) for block in spelled_out} == {wanted or len(spelled_out[0])}:
         return spelled_out
     if len(heights) == 1 and not wanted:
@@ -29,7 +29,7 @@ def blocks_with_blank_rows(lines: list[Line], reading: Reading) -> list[Block]:
     return blocks
 
 
-def _spelled_out(lines: list[Line], blocks: list[Block], sections: list[Block]) -> list[Block]:
+def _spelled_out(lines: list[Line], blocks: list[Block]) -> list[Block]:
     """The pictures if a full row of spaces is a row, and something else separates them."""
     lengths = {len(line.raw) for block in blocks for line in block}
     if len(lengths) > 1:
@@ -42,31 +42,29 @@ def _spelled_out(lines: list[Line], blocks: list[Block], sections: list[Block]) 
 
 
 def _regroupings(sections: list[Block], tallest: int, wanted: int | None) -> Iterator[list[Block]]:
-    """Attempts to cut the sections at regular intervals, the likeliest first."""
+    """Attempts to cut the sections (what lies between names or rulers), the likeliest first."""
+    *others, last = sections
+    # Empty lines that every section starts or ends with are layout rather than rows.
     lead = min(map(_blanks, sections))
-    tail = min((_blanks(section[::-1]) for section in sections[:-1]), default=0)
-    gaps = [
-        len(gap)
-        for section in sections
-        for gap in runs(_inked(section)[_blanks(section) :], Kind.BLANK)
-    ]
+    tail = min((_blanks(section[::-1]) for section in others), default=0)
+    inner = (_inked(section)[_blanks(section) :] for section in sections)
+    gap = min((len(run) for lines in inner for run in runs(lines, Kind.BLANK)), default=1)
+    if wanted:
+        # Editors strip empty lines from the end of a file.
+        last = last + [Line(last[-1].number, "", Kind.BLANK, "")] * min(tallest, wanted // 2)
+
     for skip in (0, lead) if wanted else (lead, 0):
-        trimmed = [section[skip : len(section) - tail] for section in sections[:-1]]
-        trimmed.append(sections[-1][skip:])
-        heights = [wanted] if wanted else [tallest]
+        trimmed = [*(section[skip : len(section) - tail] for section in others), last[skip:]]
         if wanted:
-            # Editors strip empty lines from the end of a file.
-            trimmed[-1] += [Line(trimmed[-1][-1].number, "", Kind.BLANK, "")] * min(
-                tallest, wanted // 2
-            )
-        elif len(sections) > 1:
-            heights.append(max(len(_inked(section)) for section in trimmed))
-        for height in heights:
-            for gap in (min(gaps, default=1), 1, 0) if wanted else (min(gaps, default=1),):
-                yield _at_intervals(trimmed, height, gap)
+            yield from (_at_intervals(trimmed, wanted, step) for step in (gap, 1, 0))
+        else:
+            yield _at_intervals(trimmed, tallest, gap)
+            if others:
+                yield _at_intervals(trimmed, max(len(_inked(lines)) for lines in trimmed), gap)
 
 
 def _at_intervals(sections: list[Block], height: int, gap: int) -> list[Block]:
+    """Pictures of this height, this many empty lines apart; none if the lines do not fit that."""
     blocks = []
     for section in sections:
         for start in range(0, len(_inked(section)), height + gap):

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from ..patterns import Shape
-from .fields import delimiter_of, is_blank, number, split_fields
+from .fields import delimiter_of, is_blank, number, split_fields, unframed
 from .lines import COMMENT, SIZE
 from .notation import EMPTY, UNKNOWN, Notation
 
@@ -15,6 +15,7 @@ Record = list[str]
 
 _SAMPLE = 100
 _NAME_HEADINGS = ("name", "label", "letter", "character", "char", "digit", "class", "pattern")
+_LABEL_HEADINGS = ("", "id", "index", "name", "label")
 _INDEX_HEADING = re.compile(r"|#|index|idx|row|no\.?|unnamed: 0")
 _TARGET_HEADING = re.compile(r"target(?:.*\d)?|y_?\d+")
 _POSITION = re.compile(r"(?:target_)?r(\d{1,9})c(\d{1,9})")
@@ -31,6 +32,7 @@ class Columns:
     cells: list[int]
     targets: list[int]
     names: int | None
+    skipped: Sequence[int] = ()
 
     def shape(self, columns: list[int]) -> Shape | None:
         """The shape that the headings r1c1, r1c2... declare, if they run row by row."""
@@ -49,13 +51,14 @@ def records(lines: list[str]) -> Iterator[tuple[int, Record]]:
         if assignment := _ASSIGNMENT.match(line):
             yield line_number, [assignment[1], *split_fields(line[assignment.end() :].strip())]
         else:
-            yield line_number, split_fields(line)
+            yield line_number, split_fields(unframed(line))
 
 
 def is_data(fields: Record, notation: Notation) -> bool:
     """Whether at least half of a record is cells or numbers, and those are not column numbers."""
     filled = [field for field in fields[:_SAMPLE] if field.strip()]
-    cells = sum(notation.row(field) is not None or number(field) is not None for field in filled)
+    rows = (field.partition("/")[0] for field in filled)
+    cells = sum(notation.row(row) is not None or number(row) is not None for row in rows)
     has_several = len(filled) > 1 or (len(fields) == 2 and not fields[0])
     return has_several and 2 * cells >= len(filled) and not _counts_up(fields)
 
@@ -130,26 +133,30 @@ def _by_headings(
 ) -> Columns:
     """Where the cells have numbered headings, any other column is a label of some kind."""
     used = [c for c, heading in enumerate(headings) if heading or any(f[c].strip() for f in body)]
-    if _is_numbered(headings):
-        labels = {c for c in used if not _has_digit(headings[c]) and headings[c] != "target"}
-    else:
-        labels = {c for c in used if headings[c] in ("", "id", "index", "name", "label")}
-    labels |= {c for c in (used[0], used[-1]) if _holds_labels(c, body, notation)}
-    targets = [c for c in used if c not in labels and _TARGET_HEADING.fullmatch(headings[c])]
-    cells = [c for c in used if c not in labels and not _TARGET_HEADING.fullmatch(headings[c])]
-    if not cells:
-        cells, targets = targets or used, []
+    targets = [c for c in used if _TARGET_HEADING.fullmatch(headings[c])]
+    if len(targets) == 1 and not all(notation.row(fields[targets[0]]) for fields in body):
+        targets = []  # A column of classes.
+    is_numbered = _is_numbered(headings)
+
+    def is_label(column: int) -> bool:
+        heading = headings[column]
+        is_other = not _has_digit(heading) if is_numbered else heading in _LABEL_HEADINGS
+        return is_other or (column in (used[0], used[-1]) and _holds_labels(column, body, notation))
 
     def is_index(column: int) -> bool:
         is_numeric = all(number(fields[column]) is not None for fields in body)
         return is_numeric and bool(_INDEX_HEADING.fullmatch(headings[column]))
 
-    names = min(
-        (c for c in labels if not is_index(c)),
-        key=lambda c: (headings[c] not in _NAME_HEADINGS, headings[c] == "id", c),
-        default=None,
+    others = sorted(set(used) - set(targets))
+    cells = [c for c in others if not is_label(c)]
+    names = sorted(
+        (c for c in others if is_label(c) and not is_index(c)),
+        key=lambda c: (headings[c] not in _NAME_HEADINGS, headings[c] == "id"),
     )
-    return Columns(first, headings, _in_order(cells, headings), _in_order(targets, headings), names)
+    if not cells:
+        cells, targets = targets or used, []
+    cells, targets = _in_order(cells, headings), _in_order(targets, headings)
+    return Columns(first, headings, cells, targets, names[0] if names else None, names[1:])
 
 
 def _in_order(columns: list[int], headings: list[str]) -> list[int]:
@@ -167,7 +174,7 @@ def _in_order(columns: list[int], headings: list[str]) -> list[int]:
 
 def _holds_labels(column: int, body: list[Record], notation: Notation) -> bool:
     """Whether a column is mostly unlike the cells beside it, which one stray value is not."""
-    entries = [fields[column].strip() for fields in body]
+    entries = [fields[column].strip().replace("/", "") for fields in body]
     if any(len(entry) > 2 for entry in entries) and all(map(notation.row, entries)):
         return _counts_up(entries)
     if len(entries) < 3 and all(number(entry) is not None for entry in entries):

@@ -23,7 +23,8 @@ def cut(grid: Grid, reading: Reading, *, alone: bool) -> list[Grid]:
     if reading.shape:
         raise _misfit(grid, reading.shape, reading)
     is_wide = width > 2 * height
-    is_named = grid.name is not None and " " not in grid.name
+    # Anything longer than a glyph's name may be the title of a table.
+    is_named = grid.name is not None and len(grid.name) <= 2
     if (grid.layout is Layout.TABLE and not is_named) or (is_numeric and is_wide):
         raise _misfit(grid, shape, reading) if shape else _ambiguous(grid, reading)
     if is_numeric and not is_named:

@@ -5,6 +5,7 @@ import re
 
 DELIMITERS = "\t;|,"
 
+_FRAMED = re.compile(r"\s*[|(]([^|()]*)[|)][,;]?\s*")
 _QUOTED = re.compile(r'"[^"]*"')
 # No leading zeros: 0001 is a row of four cells, not the number one.
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?)(?:[eE][-+]?[0-9]+)?")
@@ -16,6 +17,12 @@ def plain(text: str) -> str:
         for fancy, typed in zip("\u2212\u2013\u00a0\u202f\u3000", "--   ", strict=True):
             text = text.replace(fancy, typed)
     return text
+
+
+def unframed(line: str) -> str:
+    """The inside of `|#..#|` or `(1, -1),`; any other line as it is."""
+    framed = _FRAMED.fullmatch(line)
+    return framed[1] if framed else line
 
 
 def delimiter_of(line: str) -> str | None:

@@ -11,10 +11,12 @@ from .fields import DELIMITERS, is_blank, number, split_fields, trim_delimiters
 from .notation import EMPTY, UNKNOWN, Notation
 from .reading import Reading
 
-COMMENT = re.compile(r"\s*(?:#+|//|%)\s+(?=\w)")
+COMMENT = re.compile(r"\s*(?:#+|//|%)\s+(?=\w\w|\w[^#.]*$)")
+"""A marker and then words. `# o . #` is not one, but a row with a stray symbol."""
+
+SIZE = re.compile(r"[1-9][0-9]{0,8}(?:(?:\s*[x×,;]\s*|\s+)[1-9][0-9]{0,8}){1,2}")
 
 _WORD = re.compile(r"[^\W_]")
-SIZE = re.compile(r"[1-9][0-9]{0,8}(?:(?:\s*[x×,;]\s*|\s+)[1-9][0-9]{0,8}){1,2}")
 _QUOTED = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*":')
 _CELL_LIKE_NAME = re.compile(r"(?:# ?)?(?:[Xx]\d*|0|[1-9]\d*)\.?")
 _RULER = re.compile(r"([-_*#+.])\1{2,}")
@@ -94,8 +96,8 @@ def _demote(line: Line) -> None:
         line.kind = Kind.SIZE
     elif decorated := _DECORATED.fullmatch(text):
         text = decorated[2]
-    elif (comment := COMMENT.match(text)) and not re.search(r"\s[#.](\s|$)", text):
-        line.kind, text = Kind.COMMENT, text[comment.end() :]
+    elif comment := COMMENT.match(text):
+        line.kind, text = Kind.COMMENT, text[comment.end() :].rstrip("# ")
     if len(text) > 2 and text[0] + text[-1] in ('""', "[]"):
         text = text[1:-1]
     line.text = text.removesuffix(":").strip() or text
@@ -106,7 +108,7 @@ def _width(line: Line) -> int:
 
 
 def _usual_symbols(rows: list[Line], notation: Notation) -> set[str]:
-    """The file's ink, its background unless that is a space, and '?'."""
+    """The file's commonest ink, the background beside it unless that is a space, and '?'."""
     sample = [line.text for line in rows[:5000]]
     counts = Counter("".join(sample))
     # Rulers can outweigh the ink, but they never mix two symbols.
@@ -189,12 +191,12 @@ def _refuse_if_damaged(
     if text.endswith((":", "]")) or _DECORATED.fullmatch(text):
         return
     fields = [field.strip() for field in split_fields(text) if field.strip()]
-    pieces = fields if len(fields) > 1 else list(text)
-    cells = sum(
-        usual.issuperset(piece) or (len(fields) > 1 and number(piece) is not None)
-        for piece in pieces
-    )
-    if 2 * cells > len(pieces) or (2 * cells == len(pieces) == width > 2):
+    if len(fields) > 1:
+        are_cells = [bool(notation.row(field)) or number(field) is not None for field in fields]
+    else:
+        are_cells = [symbol in usual for symbol in text]
+    cells, pieces = sum(are_cells), len(are_cells)
+    if 2 * cells > pieces or 2 * cells == pieces == width > 2:
         raise reading.error(notation.complaint(fields), line.number)
 
 

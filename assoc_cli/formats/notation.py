@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from .fields import DELIMITERS, delimiter_of, number, plain, split_fields, trim_delimiters
+from .fields import DELIMITERS, delimiter_of, number, plain, split_fields, trim_delimiters, unframed
 from .reading import excerpt
 
 INK = "#*Xx1+@█▓■●◼⬛"
@@ -20,7 +20,6 @@ EMPTY_COMPLAINT = "a cell is empty. Fill it in, with ? if it is unknown."
 
 _NUMBERS = {1.0: "1", 0.0: "0", -1.0: "-"}
 _WORDS = {"true": "1", "false": "0", "": EMPTY}
-_FRAMED = re.compile(r"\s*\|([^|]*)\|\s*")
 _SIGNED = re.compile(r"(?:[-+]?1|[ ?])+")
 
 
@@ -68,8 +67,7 @@ class Notation:
         """A line's symbols, if it holds only cells. Spaces stay while they may be background."""
         if self._unmistakable.issuperset(line):
             return line
-        framed = _FRAMED.fullmatch(line)
-        line = trim_delimiters(plain(framed[1] if framed else line))
+        line = trim_delimiters(unframed(plain(line)))
         if '"' in line or delimiter_of(line):
             fields = split_fields(line)
             filled = [field for field in fields if field.strip()]
@@ -82,15 +80,19 @@ class Notation:
     def _packed(self, line: str) -> str | None:
         if self._is_signed and "-1" in line and _SIGNED.fullmatch(line):
             return line.replace("-1", "-").replace("+1", "1")
-        spaced_numbers = len(words := line.split()) > 1 and any(map(number, words))
-        if spaced_numbers and not self.off.isdisjoint(line):
-            return None
+        if len(line.split()) > 1 and not self.off.isdisjoint(line):
+            return None  # Pictures side by side, or a number such as 10 among the cells.
         return line if self._drawable.issuperset(line) else None
 
     def complaint(self, fields: Iterable[object]) -> str:
         """What to say of fields that are not all cells."""
         strays = [field for field in fields if self.cell(field) is None]
         stray = str(strays[0] if strays else "this row")
+        if len(stray) > 2 and self.row(stray) and (stray.isdigit() or number(stray) is None):
+            return (
+                f"{excerpt(stray)} is several cells, but not the whole row. Separate all the "
+                "cells or none, and put patterns one under another."
+            )
         is_packed_row = 2 * sum(symbol in self._drawable for symbol in stray) >= len(stray)
         if is_packed_row and number(stray) is None:
             stray = next((symbol for symbol in stray if symbol not in self._drawable), stray)

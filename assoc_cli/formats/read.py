@@ -22,7 +22,7 @@ from .tree import read_tree
 
 _TEXT_SUFFIXES = ("", ".yaml", ".yml", ".json", ".txt", ".csv", ".tsv", ".dat")
 _MARKDOWN_FENCE = re.compile(r"^```\w*[ ]*$", re.MULTILINE)
-_JSON = re.compile(r'\s*(?:\{|\[[\s\[]*["{])')
+_JSON = re.compile(r'\s*(?:\[[\s\[]*)?\{\s*"|\s*\[[\s\[]*"')
 _YAML = re.compile(
     r"""^[ ]*(?:-[ ])?(?:"(?:[^"\\\n]|\\.)*+"|[^"\n:,;\t]++):  # a key, then a block or a list
     (?:[ ]+[|>\[]|[ ]*\n[ ]*-[ ](?:["'\[|]|\w+:|\S{2,}$))""",

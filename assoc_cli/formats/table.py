@@ -28,6 +28,8 @@ def read_table(
                 _grid([fields[c] for c in columns.targets], line, name, notation, reading)
             )
 
+    for column in columns.skipped:
+        reading.note(f"skipped the column {excerpt(columns.headings[column])}.")
     shape = columns.shape(columns.cells)
     if columns.names is None and not shape and not targets:
         grids = _joined(grids)

@@ -19,7 +19,8 @@ Tree = Any
 _BITMAP_KEYS = ("bitmap", "pattern", "grid", "rows", "pixels", "data")
 _RECORD_KEYS = ("name", "label", "target", "automatic", *_BITMAP_KEYS)
 _REMARK_KEYS = ("version", "meta", "metadata", "id", "size", "width", "height")
-_FILE_KEYS = ("patterns", "shape", "target_shape", "settings")
+_SHAPE_KEYS = ("shape", "target_shape")
+_FILE_KEYS = ("patterns", "settings", *_SHAPE_KEYS)
 
 
 class Text(str):
@@ -71,10 +72,10 @@ def _items(root: Tree, reading: Reading) -> tuple[list[tuple[str | None, Tree]],
     if is_declared:
         _check_keys(root, _FILE_KEYS, reading)
         root = root["patterns"]
-    elif isinstance(root, dict) and "bitmap" in root:
-        root = [{key: value for key, value in root.items() if key not in _FILE_KEYS}]
     elif isinstance(root, dict):
-        root = {key: value for key, value in root.items() if key not in _FILE_KEYS}
+        root = {key: value for key, value in root.items() if key not in _SHAPE_KEYS}
+        if "bitmap" in root or ("name" in root and not root.keys().isdisjoint(_BITMAP_KEYS)):
+            root = [root]
 
     if root in (None, "", []):
         return [], Layout.PICTURE

@@ -128,36 +128,43 @@ def _is_plain(name: str, rows: list[str]) -> bool:
 
 def _yaml(patterns: Patterns) -> str:
     """A mapping by name where every pattern has its own, and else a list."""
-    is_mapping = None not in patterns.labels and len(set(patterns.labels)) == len(patterns)
     # YAML does not allow a long key.
-    is_mapping = is_mapping and all(len(name) <= 100 for name in patterns.names)
-    lines = ["patterns:"]
+    keys = {label for label in patterns.labels if label is not None and len(label) <= 100}
+    lines = []
     for index, label in enumerate(patterns.labels):
         bitmap = row_strings(patterns.cells[index], patterns.shape)
         body = _yaml_block("bitmap", bitmap)
         if patterns.targets is not None and patterns.target_shape:
-            target = _target(patterns.targets[index], patterns.target_shape)
-            is_vector = isinstance(target[0], int) and len(target) <= 64
-            rows = row_strings(patterns.targets[index], patterns.target_shape)
-            body += [f"target: {target}"] if is_vector else _yaml_block("target", rows)
-        if label is None and len(patterns) == 1:
-            body.append("automatic: true")  # Or it would be named after its file.
-        if label is not None and is_mapping:
-            key = _yaml_string(label)
-            entry = (
-                [f"{key}:", *(f"  {line}" for line in body)]
-                if patterns.target_shape
-                else _yaml_block(key, bitmap)
-            )
+            body += _yaml_target(patterns.targets[index], patterns.target_shape)
+        if label is None:
+            # A lone pattern would otherwise be named after its file.
+            lines += _yaml_item(body + ["automatic: true"] * (len(patterns) == 1))
+        elif len(keys) < len(patterns):
+            lines += _yaml_item([f"name: {_yaml_string(label)}", *body])
+        elif patterns.target_shape:
+            lines += [f"{_yaml_string(label)}:", *_indented(body)]
         else:
-            first, *rest = body if label is None else [f"name: {_yaml_string(label)}", *body]
-            entry = [f"- {first}", *(f"  {line}" for line in rest)]
-        lines += (f"  {line}" for line in entry)
-    return "\n".join(lines) + "\n"
+            lines += _yaml_block(_yaml_string(label), bitmap)
+    return "\n".join(["patterns:", *_indented(lines), ""])
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _yaml_item(lines: list[str]) -> list[str]:
+    return [f"- {lines[0]}", *_indented(lines[1:])]
+
+
+def _yaml_target(cells: Cells, shape: Shape) -> list[str]:
+    target = _target(cells, shape)
+    if isinstance(target[0], int) and len(target) <= 64:
+        return [f"target: {target}"]
+    return _yaml_block("target", row_strings(cells, shape))
 
 
 def _yaml_block(key: str, rows: list[str]) -> list[str]:
-    return [f"{key}: |", *(f"  {row}" for row in rows)]
+    return [f"{key}: |", *_indented(rows)]
 
 
 def _yaml_string(text: str) -> str:

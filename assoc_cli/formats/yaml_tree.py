@@ -4,11 +4,16 @@ import re
 
 import yaml
 
+from .notation import BACKGROUND
 from .reading import Reading
 from .tree import Text, Tree, located
 from .yaml_nodes import compose, entries, line_of
 
 _ROW_AS_COMMENT = re.compile(r"(\s*)#[#.?\s]*")
+_COMMENTED_OUT = (
+    "there are cells missing: YAML takes an unquoted # for the start of a comment. "
+    "Quote each row, or indent the rows in a | block."
+)
 
 
 def yaml_tree(text: str, reading: Reading) -> Tree:
@@ -43,44 +48,41 @@ class _Converter:
         text = located(node.value, line_of(node) + (node.style == "|"))
         end: Tree = node.end_mark
         rest, below = self.lines[end.line][end.column :], self.lines[end.line + 1]
-        if node.style == "|":
-            if self.is_lost_row(rest, column):
-                text.fault = (
-                    f"the first row sets the block's indent, so YAML drops line {end.line + 1} "
-                    "as a comment. Write . for off cells, and indent the rows evenly."
-                )
-            elif node.value.strip():
-                self.check_margin(text, column)
-        if (not node.value.strip() and node.style in (None, "|")) or (
-            node.style is None
-            and (_ROW_AS_COMMENT.fullmatch(rest) or self.is_lost_row(below, column))
-        ):
+        is_joined = end.line >= line_of(node) and "\n" not in text.strip()
+        if node.style in (None, "|") and not text.strip():
+            text.fault = _COMMENTED_OUT
+        elif node.style == "|" and _is_lost_row(rest, text, column):
             text.fault = (
-                "there are cells missing: YAML takes an unquoted # for the start of a comment. "
-                "Quote each row, or indent the rows in a | block."
+                f"the first row sets the block's indent, so YAML drops line {end.line + 1} "
+                "as a comment. Write . for off cells, and indent the rows evenly."
             )
-        elif (
-            node.style in (None, ">")
-            and end.line >= line_of(node)
-            and "\n" not in node.value.strip()
+        elif node.style == "|":
+            text.fault = self.margin_fault(text, column)
+        elif not node.style and (
+            _ROW_AS_COMMENT.fullmatch(rest) or _is_lost_row(below, text, column)
         ):
+            text.fault = _COMMENTED_OUT
+        elif node.style in (None, ">") and is_joined:
             text.fault = "YAML joins these lines into one. Put | after the colon to keep the rows."
         return text
 
-    def is_lost_row(self, line: str, column: int) -> bool:
-        comment = _ROW_AS_COMMENT.fullmatch(line)
-        return comment is not None and len(comment[1]) > column
-
-    def check_margin(self, text: Text, column: int) -> None:
+    def margin_fault(self, block: Text, column: int) -> str:
         """YAML strips each block's own indent, which moves a drawing whose left edge is blank."""
-        rows = text.split("\n")
-        if any(symbol in text for symbol in ".0-_"):
-            return
-        index = next(index for index, row in enumerate(rows) if row.strip())
-        margin = len(self.lines[text.line - 1 + index]) - len(rows[index]) - column
-        self.margins.setdefault(margin, text.line)
-        if len(self.margins) > 1:
-            text.fault = (
-                f"this block is not indented like the one on line {min(self.margins.values())}, "
-                "and YAML drops the spaces that start a block. Write . for off cells."
-            )
+        if any(off in block for off in BACKGROUND):
+            return ""
+        index, row = next(item for item in enumerate(block.split("\n")) if item[1].strip())
+        margin = len(self.lines[block.line - 1 + index]) - len(row) - column
+        self.margins.setdefault(margin, block.line)
+        if len(self.margins) == 1:
+            return ""
+        return (
+            f"this block is not indented like the one on line {min(self.margins.values())}, "
+            "and YAML drops the spaces that start a block. Write . for off cells."
+        )
+
+
+def _is_lost_row(line: str, above: str, column: int) -> bool:
+    """Whether a comment of # and . is indented as a row would be, or is as wide as the rows."""
+    comment = _ROW_AS_COMMENT.fullmatch(line)
+    width = len(above.partition("\n")[0])
+    return comment is not None and (len(comment[1]) > column or len(line.strip()) == width > 1)
