@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .errors import AssocError, check_range, counted
 from .patterns import MAX_CELLS, Cells, Patterns, Shape
@@ -137,8 +139,8 @@ def mixture(patterns: Patterns, names: Sequence[str]) -> Patterns:
 
 
 def _choose(
-    avoid: "np.typing.NDArray[np.bool_]", rng: "np.random.Generator", *counts: int
-) -> list["np.typing.NDArray[np.bool_]"]:
+    avoid: NDArray[np.bool_], rng: "np.random.Generator", *counts: int
+) -> list[NDArray[np.bool_]]:
     """For each count, a mask of that many random cells per row. Larger masks contain smaller.
 
     Each cell draws a key, and the lowest keys win. A key's low bits are its column, so none are
@@ -146,7 +148,7 @@ def _choose(
     """
     size = avoid.shape[1]
     dtype, bits = (np.uint32, 32) if size <= 2048 else (np.uint64, 64)
-    keys = rng.integers(2 ** (bits - 1), size=avoid.shape, dtype=dtype)
+    keys: NDArray[Any] = rng.integers(2 ** (bits - 1), size=avoid.shape, dtype=dtype)
     keys &= dtype(2**bits - 2 ** size.bit_length())
     keys |= np.arange(size, dtype=dtype)
     if avoid.any():

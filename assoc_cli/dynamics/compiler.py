@@ -33,7 +33,8 @@ def _register_method(name: str, like: FunctionType) -> None:
     def choose(self: Any, *args: Any) -> Any:
         return _functions(self.instance_class).get(name)
 
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=INLINED, strict=False)(choose)
+    options: dict[str, Any] = {"jit_options": INLINED, "strict": False}
+    overload_method(numba.types.BaseNamedTuple, name, **options)(choose)
 
 
 def _compile() -> Callable[..., None]:

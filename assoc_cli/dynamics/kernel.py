@@ -161,7 +161,7 @@ def steepest(engine: Engine, state: Cells, memory: Numbers, tie: int) -> int:
 
 
 def at_rest(engine: Engine, state: Cells, memory: Numbers, tie: int) -> bool:
-    for i in range(len(state)):  # noqa: SIM110 (numba compiles no generators)
+    for i in range(len(state)):
         if sign(engine.field(state, memory, i), state[i], tie) != state[i]:
             return False
     return True

@@ -48,3 +48,8 @@ class Dynamics:
     def deterministic(self) -> bool:
         """Whether a state alone decides the next one, so that a repeat proves a cycle."""
         return self.update not in ("async", "random") and not self.temperature
+
+    @property
+    def sweeps(self) -> int:
+        """A rough measure of a resolved run's length: a warm one goes on to its limit."""
+        return (self.max_steps or 1) if self.temperature else 1

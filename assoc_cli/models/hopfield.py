@@ -9,6 +9,7 @@ from ..dynamics.links import Numbers
 from ..dynamics.run import Run, make_plan, run_kernel
 from ..dynamics.settings import Dynamics
 from ..dynamics.wiring import Wiring
+from ..noise import Purpose, random_patterns
 from ..patterns import Cells, Shape
 from .network import Network
 
@@ -80,6 +81,10 @@ class Hopfield(Pairwise):
     @cached_property
     def stable(self) -> Numbers:
         return self.margins() >= 0
+
+    def keeps_any_state(self) -> bool:
+        states = random_patterns(16, self.patterns.size, purpose=Purpose.STARTS).cells
+        return bool((self.wiring.margins(states) >= 0).all(axis=1).mean() > 0.5)
 
     def settle(
         self,

@@ -45,17 +45,17 @@ def nearest(states: Cells, stored: Cells, preferred: Numbers | None = None) -> N
     return Nearest(position, distance, inverted)
 
 
-def ceiling(probes: Cells, stored: Cells, expected: Numbers, kinds: Numbers) -> float:
-    """How many probes the nearest-pattern decoder gets right. A k-way tie counts 1/k.
+def ceiling(probes: Cells, stored: Cells, expected: Numbers, kinds: Numbers) -> Numbers:
+    """The nearest-pattern decoder's score on each probe: 1, 0, or 1/k for a k-way tie.
 
     Patterns of one kind are the same memory under two names, so either is right.
     """
-    total = 0.0
+    scores = np.empty(len(probes))
     for rows, table in _overlap_blocks(probes, stored):
         tied = table == table.max(axis=1, keepdims=True)
         right = tied & (kinds == kinds[expected[rows], None])
-        total += float((right.sum(axis=1) / tied.sum(axis=1)).sum())
-    return total
+        scores[rows] = right.sum(axis=1) / tied.sum(axis=1)
+    return scores
 
 
 def kinds_of(cells: Cells) -> Numbers:

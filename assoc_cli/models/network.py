@@ -84,6 +84,10 @@ class Network(ABC):
         """Whether single updates never raise an energy, so that they always come to rest."""
         return True
 
+    def keeps_any_state(self) -> bool:
+        """Whether it leaves most random states unchanged, so that being stable means nothing."""
+        return False
+
     @property
     def layers(self) -> tuple[Layer, ...]:
         return (Layer(slice(0, self.patterns.size), self.patterns.shape),)
@@ -148,8 +152,7 @@ class Network(ABC):
             own = _streams(chunk, dynamics) if streams is None else streams[rows]
             return self.settle(chunk, dynamics, own, reverse=reverse)
 
-        sweeps = (dynamics.max_steps or 1) if dynamics.temperature else 1
-        work = len(probes) * self.stored.shape[1] * sweeps
+        work = len(probes) * self.stored.shape[1] * dynamics.sweeps
         if work < THREADS_FROM or len(probes) == 1:
             return settle_rows(slice(None))
         chunks = -(-work // (CHUNK_CELLS * cores())) * cores()

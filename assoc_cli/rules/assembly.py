@@ -86,7 +86,7 @@ def _with_self_links(links: Links, wanted: Numbers) -> Links:
     return replace(links, diagonal=wanted - Factors(links.left, links.right).self_links)
 
 
-def _decimal_scale(values: Numbers, divisor: int) -> int:
+def _decimal_scale(values: Numbers, divisor: float) -> int:
     """The power of ten that makes a typed diagonal or threshold whole, on a grid that is coarse."""
     scale = 1
     while scale * divisor < 10**8 and np.abs(values * scale - rounded(values, scale)).max() > 1e-6:

@@ -21,6 +21,6 @@ class Learned:
     weights: Numbers | Factors
     thresholds: Numbers | None = None
     backward: Numbers | Factors | None = None
-    divisor: int | None = None
+    divisor: float | None = None
     smallest_field: float | None = None
     notes: tuple[str, ...] = ()

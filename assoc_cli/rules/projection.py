@@ -103,7 +103,7 @@ def _orthonormal_rows(patterns: Cells) -> Numbers:
 
 
 def _pseudo_inverse(cells: Cells) -> Numbers:
-    return np.linalg.pinv(cells.astype(np.float64), rtol=None)
+    return np.linalg.pinv(cells.astype(np.float64), rtol=max(cells.shape) * np.finfo(float).eps)
 
 
 def _from_basis(basis: Numbers) -> Learned:

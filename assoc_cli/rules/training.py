@@ -102,13 +102,7 @@ def apply_rule(rule: Rule, patterns: Patterns, given: Mapping[str, Any]) -> Netw
     options = {name: value for name, value in given.items() if name in rule.options}
     if rule.function is None:
         return keep(rule, patterns, options)
-    if rule.most_neurons and (size := _largest_layer(patterns)):
-        advice = (
-            f"The {rule.name} rule trains up to {rule.most_neurons:,} neurons. Use --rule "
-            "projection or hebb, which need no full matrix, or a smaller --shape."
-        )
-        check_matrix_fits(size, size, advice, rule.most_neurons**2)
-
+    check_size(rule, _largest_layer(patterns))
     learn = rule.load()
     own = {
         name: options.get(name, parameter.default)
@@ -126,6 +120,15 @@ def apply_rule(rule: Rule, patterns: Patterns, given: Mapping[str, Any]) -> Netw
     resolved = own | {"diagonal": diagonal, "threshold": threshold, "units": units}
     training = Training(rule.name, {name: resolved[name] for name in rule.options}, learned.notes)
     return (Bam if rule.model == "bam" else Hopfield)(patterns, training, wiring)
+
+
+def check_size(rule: Rule, neurons: int) -> None:
+    if rule.most_neurons:
+        advice = (
+            f"The {rule.name} rule trains up to {rule.most_neurons:,} neurons. Use --rule "
+            "projection or hebb, which need no full matrix, or smaller patterns."
+        )
+        check_matrix_fits(neurons, neurons, advice, rule.most_neurons**2)
 
 
 def keep(rule: Rule, patterns: Patterns, options: Mapping[str, Any]) -> Network:

@@ -10,7 +10,7 @@ from ..errors import AssocError
 from ..models.bam import Bam
 from ..models.hopfield import Hopfield
 from ..models.network import Network, Training
-from ..patterns import Patterns, shape_text
+from ..patterns import Patterns, Shape, shape_text
 from .assembly import assemble
 from .learned import Learned
 from .table import Model, Units
@@ -22,6 +22,7 @@ def from_matrix(
     *,
     model: Model | None = None,
     patterns: Patterns | None = None,
+    shape: Shape | None = None,
     diagonal: float | None = None,
     threshold: float | Sequence[float] | None = None,
     units: Units | None = None,
@@ -32,6 +33,7 @@ def from_matrix(
         weights: N x N with h = W s, or n x m for a BAM.
         model: by default hopfield if the matrix is square, else bam.
         patterns: what results are compared with, if anything.
+        shape: how states are drawn if there are no patterns; by default, as one row.
         diagonal, threshold, units: as for `train`, but the diagonal is kept unless it is scaled.
     """
     matrix = np.array(weights, np.float64)
@@ -48,7 +50,9 @@ def from_matrix(
     if is_bam and diagonal is not None:
         raise AssocError("--diagonal has no meaning for a BAM, which has no self-connections.")
 
-    stored = storable(patterns, model) if patterns else _no_patterns(rows, columns, is_bam)
+    stored = (
+        storable(patterns, model) if patterns else _no_patterns(shape or (1, rows), columns, is_bam)
+    )
     needed = stored.size, stored.size if stored.targets is None else stored.targets.shape[1]
     if needed != matrix.shape:
         raise AssocError(
@@ -71,8 +75,8 @@ def from_matrix(
     return (Bam if is_bam else Hopfield)(stored, Training("matrix", options), wiring)
 
 
-def _no_patterns(rows: int, columns: int, is_bam: bool) -> Patterns:
-    none = Patterns(np.empty((0, rows), np.int8), (1, rows), ())
+def _no_patterns(shape: Shape, columns: int, is_bam: bool) -> Patterns:
+    none = Patterns(np.empty((0, shape[0] * shape[1]), np.int8), shape, ())
     if is_bam:
         return replace(none, targets=np.empty((0, columns), np.int8), target_shape=(1, columns))
     return none

@@ -1,0 +1,115 @@
+"""How a command presents its result: the format, notes, progress, plots and --require."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import typer
+
+from ..errors import AssocError, check_range
+from ..formats.files import check_writable
+from ..report.terminal import progress_bar, say
+from .config import apply_config
+from .options import OUTPUT, option
+
+if TYPE_CHECKING:
+    from ..experiments.workers import Progress
+    from ..report.report import Report
+
+Result = TypeVar("Result")
+
+FIGURES = (".png", ".svg", ".pdf")
+
+Plot = Annotated[
+    str | None, option("Also draw it: .png, .svg or .pdf.", metavar="FILE", panel=OUTPUT)
+]
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Annotated[
+        Literal["table", "json", "csv"] | None,
+        option("table (default), json or csv.", metavar="KIND", panel=OUTPUT),
+    ] = None
+    quiet: Annotated[bool, option("No notes and no progress.", "--quiet", "-q", panel=OUTPUT)] = (
+        False
+    )
+    config: Annotated[
+        str | None,
+        option(
+            "Take options from a YAML file. Flags win.",
+            metavar="FILE",
+            panel=OUTPUT,
+            is_eager=True,
+            callback=apply_config,
+        ),
+    ] = None
+
+    def notes(self, notes: Iterable[str]) -> None:
+        for note in () if self.quiet else notes:
+            say("Note", note, "bold")
+
+    def progress(self, label: str) -> "AbstractContextManager[Progress]":
+        return progress_bar(label, self.quiet)
+
+    def emit(self, report: "Report", settings: Mapping[str, Any], plot: str | None = None) -> None:
+        if self.config and self.config.endswith("(bundled)"):
+            self.notes([f"Options are from {self.config}."])
+        report.emit(self.format or "table", settings)
+        if plot:
+            report.plot(Path(plot))
+            self.notes([f"Wrote {plot}."])
+
+    def experiment(
+        self,
+        label: str,
+        run: Callable[["Progress"], Result],
+        present: Callable[[Result, bool], None],
+    ) -> Result:
+        """Run with progress, and present the result. After Ctrl-C, present the finished rows."""
+        from ..experiments.workers import Interrupted
+
+        try:
+            with self.progress(label) as progress:
+                result = run(progress)
+        except Interrupted as interruption:
+            present(interruption.partial_result, False)
+            say("Interrupted", "only the rows that were finished are shown.", "bold red")
+            raise
+        present(result, True)
+        return result
+
+
+def check_plot(plot: str | None, kinds: tuple[str, ...] = FIGURES) -> None:
+    """Refuse before the work a plot that could not be written after it."""
+    if plot is None:
+        return
+    suffix = Path(plot).suffix.lower()
+    if suffix not in kinds:
+        raise AssocError(f"--plot {plot}: the name must end in {', '.join(kinds)}.")
+    if suffix in FIGURES and find_spec("matplotlib") is None:
+        raise AssocError(
+            "--plot needs matplotlib. Install it with `pip install matplotlib`, "
+            "or under pipx with `pipx inject assoc-cli matplotlib`."
+        )
+    check_writable(plot)
+
+
+class Gate:
+    """--require. It is checked at once, so that a typo does not cost a whole run."""
+
+    def __init__(self, required: float | None, most: float = 1) -> None:
+        check_range("--require", required, 0, most)
+        self.required = required
+
+    def judge(self, measured: float, what: str) -> None:
+        if self.required is not None and measured < self.required:
+            say(
+                "Failed",
+                f"{what} is {measured:.6g}, below --require {self.required:g}.",
+                "bold red",
+            )
+            raise typer.Exit(1)

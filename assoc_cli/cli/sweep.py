@@ -1,0 +1,166 @@
+"""assoc noise-sweep"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from . import values
+from .options import (
+    DAMAGING,
+    DEFAULT_WEIGHTS,
+    RULE_NAMES,
+    Asymmetric,
+    ModelName,
+    On,
+    Only,
+    Pairing,
+    Reading,
+    Reverse,
+    Running,
+    Scaling,
+    Tuning,
+    Weights,
+    files,
+    open_network,
+    option,
+    refuse,
+)
+from .output import Gate, Output, Plot, check_plot
+
+if TYPE_CHECKING:
+    from ..experiments.sweep import Sweep
+
+EXAMPLES = [
+    "assoc noise-sweep alphabet.yaml --rule hebb,projection,robust --plot sweep.png",
+    "assoc noise-sweep digits.yaml --noise 0.25 --per-pattern",
+    "assoc noise-sweep digits.yaml --noise 0.1 --cut 0:0.9:0.1",
+]
+
+LEVELS = "Other things to sweep (give one a list, the rest a value)"
+
+
+@dataclass(frozen=True)
+class Levels:
+    noise: Annotated[
+        str | None, option("Shares of cells to flip (0:0.5:0.05).", metavar="LIST")
+    ] = None
+    flips: Annotated[
+        str | None, option("Numbers of cells to flip.", metavar="LIST", panel=LEVELS)
+    ] = None
+    erase: Annotated[
+        str | None, option("Shares of cells to make unknown.", metavar="LIST", panel=LEVELS)
+    ] = None
+    cover: Annotated[
+        str | None,
+        option("Shares of rows to make unknown, in a band.", metavar="LIST", panel=LEVELS),
+    ] = None
+    temperature: Annotated[str | None, option("Temperatures.", metavar="LIST", panel=LEVELS)] = None
+    cut: Annotated[
+        str | None, option("Shares of links to cut.", metavar="LIST", panel=DAMAGING)
+    ] = None
+    weight_noise: Annotated[
+        str | None, option("Weight noise, in typical weights.", metavar="LIST", panel=DAMAGING)
+    ] = None
+
+    def parsed(self) -> dict[str, Any]:
+        lists = {
+            name: values.numbers(f"--{name.replace('_', '-')}", text)
+            for name, text in vars(self).items()
+        }
+        return lists | {"flips": values.whole_numbers("--flips", self.flips)}
+
+
+def command(
+    *,
+    patterns: Annotated[
+        list[str] | None, files("Patterns to train on. By default, use the weight file.")
+    ] = None,
+    weights: Weights = None,
+    model: ModelName = None,
+    rule: Annotated[str | None, option(f"Rules to compare. {RULE_NAMES}", metavar="A,B")] = None,
+    levels: Levels,
+    asymmetric: Asymmetric = False,
+    trials: Annotated[int, option("Probes per pattern and level (100).", metavar="N")] = 100,
+    per_pattern: Annotated[
+        bool, option("A row per pattern, with what it was mistaken for.", "--per-pattern")
+    ] = False,
+    only: Only = None,
+    random: Annotated[
+        int | None, option("Train on this many random patterns of --shape.", metavar="COUNT")
+    ] = None,
+    on: On = None,
+    require: Annotated[
+        float | None, option("Exit 1 if any rate is below this.", metavar="SHARE")
+    ] = None,
+    running: Running,
+    reverse: Reverse = False,
+    tuning: Tuning,
+    pairing: Pairing,
+    reading: Reading,
+    scaling: Scaling,
+    plot: Plot = None,
+    out: Output,
+) -> None:
+    """Measure recall against noise, erasure, temperature or damage."""
+    from ..experiments.sweep import noise_sweep
+    from ..report.sweep import SweepReport
+    from ..rules.training import train_each
+
+    gate, swept = Gate(require), levels.parsed()
+    check_plot(plot)
+    if random is None:
+        refuse("without --random", on=on)
+    if patterns or random is not None:
+        refuse(
+            "together with patterns to train on",
+            weights=weights,
+            random=random if patterns else None,
+        )
+        stored = (
+            reading.read(patterns) if patterns else reading.random(random or 0, on, running.seed)
+        )
+        stored = pairing.select(stored, reading, only, model)
+        out.notes(stored.notes)
+        rules = list(dict.fromkeys(values.names(rule) or ()))
+        with out.progress("Training"):
+            networks = train_each(stored, model=model or "hopfield", rules=rules, **tuning.given())
+        out.notes(note for network in networks for note in network.training.notes)
+    else:
+        training = (
+            {"model": model, "rule": rule, "only": only}
+            | vars(tuning)
+            | vars(pairing)
+            | vars(reading)
+        )
+        refuse("without patterns to train on", **training)
+        networks, weights = [open_network(weights)], weights or DEFAULT_WEIGHTS
+
+    settings = {
+        "model": networks[0].model,
+        "rule": [network.training.rule for network in networks],
+        "options": {network.training.rule: network.training.options for network in networks},
+        **{"patterns": patterns, "weights": weights, "only": only, "random": random, "on": on},
+        **vars(pairing),
+        **vars(reading),
+    }
+
+    def present(sweep: "Sweep", finished: bool) -> None:
+        out.emit(
+            SweepReport(sweep, networks[0]),
+            {**settings, **sweep.settings},
+            plot if finished else None,
+        )
+
+    sweep = out.experiment(
+        "Sweeping",
+        lambda progress: noise_sweep(
+            networks,
+            trials=trials,
+            per_pattern=per_pattern,
+            reverse=reverse,
+            asymmetric=asymmetric,
+            progress=progress,
+            **swept | vars(running) | vars(scaling),
+        ),
+        present,
+    )
+    gate.judge(min(row.rate for row in sweep.rows), "The lowest rate")

@@ -1,0 +1,112 @@
+"""assoc train"""
+
+from typing import TYPE_CHECKING, Annotated
+
+from ..errors import AssocError
+from .options import (
+    DEFAULT_WEIGHTS,
+    READING,
+    RULE_NAMES,
+    Force,
+    ModelName,
+    Only,
+    Pairing,
+    Reading,
+    Seed,
+    Tuning,
+    files,
+    option,
+    refuse,
+)
+from .output import Gate, Output
+
+if TYPE_CHECKING:
+    from ..models.network import Network
+    from ..patterns import Patterns
+    from ..rules.table import Model
+
+EXAMPLES = [
+    "assoc train --model bam letters.yaml",
+    "assoc train alphabet.yaml --rule hebb --only A,B,C -o abc.npz",
+    "assoc train digits.yaml --require 1 --format json",
+]
+
+
+def command(
+    *,
+    patterns: Annotated[
+        list[str] | None, files("Files, folders or bundled sets; - is stdin.")
+    ] = None,
+    model: ModelName = None,
+    rule: Annotated[
+        str | None, option(f"How to learn; the first is the default. {RULE_NAMES}", metavar="NAME")
+    ] = None,
+    output: Annotated[
+        str, option(f"Where to write it ({DEFAULT_WEIGHTS}).", "--output", "-o", metavar="FILE")
+    ] = DEFAULT_WEIGHTS,
+    only: Only = None,
+    require: Annotated[
+        float | None, option("Exit 1 unless this share is stable.", metavar="SHARE")
+    ] = None,
+    tuning: Tuning,
+    matrix: Annotated[
+        str | None,
+        option("Take the weights from this typed matrix.", metavar="FILE", panel=READING),
+    ] = None,
+    pairing: Pairing,
+    reading: Reading,
+    out: Output,
+    force: Force = False,
+    seed: Seed = 0,
+) -> None:
+    """Store patterns in a network, check them, and write its weights."""
+    from ..formats.weights import check_destination, save
+    from ..report.report import network_settings
+    from ..report.training import TrainingReport
+    from ..rules.training import train
+
+    gate = Gate(require)
+    check_destination(output, force)
+    stored = None
+    if patterns:
+        stored = pairing.select(reading.read(patterns), reading, only, model)
+        out.notes(stored.notes)
+    elif matrix is None:
+        raise AssocError("Name the patterns to store, as in: assoc train letters.yaml")
+    else:
+        unused = {"ink": reading.ink, "encoding": reading.encoding, **vars(pairing)}
+        refuse("without patterns", only=only, require=require, **unused)
+
+    with out.progress("Training"):
+        if matrix is not None:
+            refuse("to a typed --matrix", rule=rule)
+            network = _typed(matrix, model, stored, tuning, reading)
+        else:
+            assert stored is not None
+            network = train(stored, model=model or "hopfield", rule=rule, **tuning.given())
+        report = TrainingReport(network, output)
+        stable = report.record()["stable"]
+        save(network, output, force=force)
+    inputs = {
+        "patterns": patterns,
+        "only": only,
+        "matrix": matrix,
+        **vars(pairing),
+        **vars(reading),
+    }
+    out.emit(report, network_settings(network) | inputs | {"seed": seed})
+    gate.judge(stable / max(len(network.patterns), 1), "The share of stable patterns")
+
+
+def _typed(
+    path: str, model: "Model | None", stored: "Patterns | None", tuning: Tuning, reading: Reading
+) -> "Network":
+    from ..formats.matrix import read_matrix
+    from ..rules.typed import from_matrix
+
+    options = tuning.given()
+    own = {name: options.pop(name, None) for name in ("diagonal", "threshold", "units")}
+    refuse("to a typed --matrix", **options)
+    return from_matrix(
+        read_matrix(path), model=model, patterns=stored, shape=reading.rows_and_columns, **own
+    )

@@ -1,0 +1,1 @@
+"""Measurements of networks, and the theory that they are compared with."""

@@ -1,0 +1,99 @@
+"""One trial of a capacity study: store so many patterns, and see how many come back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..dynamics.links import Numbers
+from ..dynamics.run import TIE_STATES
+from ..dynamics.settings import Dynamics
+from ..models.hopfield import Pairwise
+from ..models.network import Network
+from ..noise import Corruption, Purpose, generator, random_cells
+from ..patterns import Patterns
+from ..rules.table import Rule
+from ..rules.training import apply_rule, storable
+from .trials import recall_stored
+
+
+class Study(NamedTuple):
+    """One rule at one size. `outputs` is a BAM's Y layer, or 0."""
+
+    rule: Rule
+    neurons: int
+    outputs: int
+
+
+class Trial(NamedTuple):
+    study: Study
+    patterns: int
+    number: int
+
+
+class Score(NamedTuple):
+    """Shares of one trial's probes or bits."""
+
+    passed: float
+    bit_error: float
+    one_step_error: float
+    overlap: float
+    stores_nothing: float
+
+
+@dataclass(frozen=True)
+class Loading:
+    """What all the trials of a study share. Calling it runs one."""
+
+    given: Patterns | None  # None for random patterns
+    on: float | None
+    repeats: int  # probes per pattern in one trial
+    options: Mapping[str, Any]
+    corruption: Corruption
+    dynamics: Dynamics
+    max_error: float
+
+    def __call__(self, trial: Trial) -> Score:
+        network = self.network(trial)
+        keys = trial.study.neurons, trial.patterns, trial.number
+        rng = generator(self.dynamics.seed, Purpose.NOISE, *keys)
+        expected = np.arange(trial.patterns * self.repeats) % trial.patterns
+        (result,) = recall_stored([network], expected, self.corruption, self.dynamics, rng)
+        size, useless = network.stored.shape[1], network.keeps_any_state()
+        passed = result.wrong_bits <= int(Decimal(str(self.max_error)) * size)
+        return Score(
+            passed=0.0 if useless else float(passed.mean()),
+            bit_error=float(result.wrong_bits.mean()) / size,
+            one_step_error=float(self._wrong_after_one_step(network).mean()),
+            overlap=float(result.overlaps.mean()),
+            stores_nothing=useless,
+        )
+
+    def network(self, trial: Trial) -> Network:
+        rule, neurons, outputs = trial.study
+        if self.given is not None:
+            patterns = self.given.take(range(trial.patterns))
+        else:
+            cells = self._random(trial, neurons, Purpose.PATTERNS)
+            patterns = Patterns(cells, (1, neurons), (None,) * trial.patterns)
+            if outputs:
+                targets = self._random(trial, outputs, Purpose.TARGETS)
+                patterns = replace(patterns, targets=targets, target_shape=(1, outputs))
+        return apply_rule(rule, storable(patterns, rule.model), self.options)
+
+    def _random(self, trial: Trial, size: int, purpose: Purpose) -> Numbers:
+        """The same sequence for every rule and count, so that more patterns extend fewer."""
+        rng = generator(self.dynamics.seed, purpose, size, trial.number)
+        return random_cells(trial.patterns, size, rng, self.on)
+
+    def _wrong_after_one_step(self, network: Network) -> Numbers:
+        """Which stored bits one update would flip, each on its own."""
+        stored = network.stored
+        if isinstance(network, Pairwise):
+            margins = network.wiring.margins(stored)
+            return (margins < 0) | ((margins == 0) & (stored == -TIE_STATES[self.dynamics.tie]))
+        at_once = replace(self.dynamics, update="sync", max_steps=1)
+        dynamics = self.dynamics if network.model == "hamming" else at_once
+        return network.run(stored, network.resolve(dynamics)).states != stored

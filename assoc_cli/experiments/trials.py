@@ -1,0 +1,36 @@
+"""The step that every experiment repeats: corrupt stored patterns, and recall them."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..dynamics.links import Numbers
+from ..dynamics.run import as_streams
+from ..dynamics.settings import Dynamics
+from ..models.network import Network
+from ..models.result import Recall
+from ..noise import Corruption
+from ..patterns import Patterns
+
+
+def recall_stored(
+    networks: Iterable[Network],
+    expected: Numbers,
+    corruption: Corruption,
+    dynamics: Dynamics,
+    rng: np.random.Generator,
+    reverse: bool = False,
+) -> Iterator[Recall]:
+    """Each network's result on the same probes, made from the stored patterns at `expected`.
+
+    Every probe gets a random stream of its own, so that trials differ even with no noise.
+    """
+    probes, streams = None, as_streams(rng.bit_generator.random_raw(len(expected)))
+    for network in networks:
+        if probes is None:
+            own = network.presented(reverse)
+            cells = corruption.apply(own.cells[expected], own.shape, rng)
+            probes = Patterns(cells, own.shape, (None,) * len(cells))
+        resolved = network.resolve(dynamics)
+        run = network.run(probes.cells, resolved, streams, reverse=reverse)
+        yield Recall(network, resolved, probes, expected, reverse, run)

@@ -1,0 +1,59 @@
+"""Where an experiment's cells run: on this machine's cores, or on a Dask cluster.
+
+A cell draws its random numbers from the seed and its own coordinates, and results are taken in
+order, so neither the place nor the number of workers changes a digit.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any
+
+from ..dynamics.threads import thread_map
+from ..errors import AssocError, check_range
+
+Work = Callable[[Any], Any]
+Mapper = Callable[[Iterable[Any]], Iterator[Any]]
+
+Progress = Callable[[int, int | None], None]
+"""Called with the cells done, and the total if it is known."""
+
+MAX_WORK = 10**13
+"""The most probe cells in one experiment: days on one machine."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the experiment's result as far as its finished rows go."""
+
+    def __init__(self, partial_result: Any) -> None:
+        self.partial_result = partial_result
+
+
+def workers(work: Work, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Mapper]:
+    """A function that maps `work` over cells, lazily and in order."""
+    check_range("--jobs", jobs, 1, 1024)
+    if scheduler is None:
+        return nullcontext(partial(thread_map, work, jobs=jobs))
+    if jobs is not None:
+        raise AssocError("--jobs counts local cores; with --scheduler, the cluster's workers run.")
+    from .cluster import cluster
+
+    return cluster(work, scheduler)
+
+
+def check_work(cells: int) -> None:
+    if cells > MAX_WORK:
+        raise AssocError(
+            f"This would recall {cells:.2g} cells in all, and the limit is {MAX_WORK:.0g}. "
+            "Use fewer --trials or levels."
+        )
+
+
+def reporting(
+    results: Iterable[Any], progress: Progress | None, total: int | None, done: int = 0
+) -> Iterator[Any]:
+    """`results`, telling `progress` of each."""
+    for count, result in enumerate(results, done + 1):
+        if progress:
+            progress(count, total)
+        yield result

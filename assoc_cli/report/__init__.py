@@ -1,0 +1,1 @@
+"""Results as tables, bitmaps, curves, plots, JSON and CSV."""

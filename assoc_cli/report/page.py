@@ -1,0 +1,116 @@
+"""Laying out sentences and tables. Every string that comes through here is shown as plain text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..errors import counted
+from .terminal import printable
+
+MOST_ROWS = 1000
+UNLIMITED = 10**6
+
+# Named colours only: a terminal's theme makes them legible on its own background.
+GOOD, BAD, ODD, FAINT = "green", "red", "magenta", "dim"
+
+
+class Page:
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.width = console.width
+        self.is_terminal = console.is_terminal
+        self.has_unicode = console.encoding.startswith("utf")
+
+    def line(self, *parts: str | tuple[str, str]) -> None:
+        """A sentence, from strings and (string, style) pairs. A terminal wraps it at words."""
+        pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+        text = Text.assemble(*((printable(words), style) for words, style in pairs))
+        self.console.print(text, soft_wrap=not self.is_terminal)
+
+    def drawing(self, lines: Iterable[Text]) -> None:
+        for line in lines:
+            line.rstrip()
+            self.console.print(line, soft_wrap=True)
+
+    def table(
+        self,
+        rows: Sequence[dict[str, Any]],
+        *,
+        optional: Sequence[str] = (),
+        total: int | None = None,
+    ) -> None:
+        """Rows of header to value, where a value is a string, a number, or (string, style).
+
+        A column of Nones is left out. No value is ever cut short: if a terminal is too narrow,
+        the `optional` columns go, last first, and after that the lines wrap. `total` counts the
+        rows that there are, if `rows` holds only the first.
+        """
+        shown = rows[:MOST_ROWS]
+        headers = (
+            [key for key in shown[0] if any(row[key] is not None for row in shown)] if shown else []
+        )
+        columns = {key: [_cell(row[key]) for row in shown] for key in headers}
+        droppable = [key for key in optional if key in columns]
+        while self.is_terminal and droppable and _width(columns) > self.width:
+            del columns[droppable.pop()]
+
+        table = Table(
+            box=_RULED if self.has_unicode else _ASCII_RULED,
+            show_edge=False,
+            padding=(0, 1, 0, 0),
+            pad_edge=False,
+            border_style=FAINT,
+        )
+        for key, cells in columns.items():
+            is_numeric = all(cell.plain[:1] in "-0123456789" for cell in cells)
+            table.add_column(_cell(key), justify="right" if is_numeric else "left", no_wrap=True)
+        for row in zip(*columns.values(), strict=True):
+            table.add_row(*row)
+        options = self.console.options.update(width=UNLIMITED)
+        lines = self.console.render_lines(table, options, pad=False)
+        self.drawing(
+            Text.assemble(*((part.text, part.style or "") for part in line)) for line in lines
+        )
+        if left_out := (total or len(rows)) - len(shown):
+            self.line((f"... and {counted(left_out, 'more row')}; --format csv has all.", FAINT))
+
+
+def percent(share: float) -> str:
+    """To one decimal, but never rounded to all or nothing."""
+    shown = min(max(share, 0.001), 0.999) if 0 < share < 1 else share
+    return f"{shown:.1%}"
+
+
+def interval(low: float, high: float) -> str:
+    return f"{100 * low:.1f}-{100 * high:.1f}"
+
+
+def number(value: float | None) -> str | None:
+    """A whole number as it is, and any other to about four figures."""
+    if value is None:
+        return None
+    return (
+        f"{value:.0f}"
+        if value == round(value)
+        else f"{value:.2f}"
+        if abs(value) >= 10
+        else f"{value:.4g}"
+    )
+
+
+def _cell(value: Any) -> Text:
+    words, style = value if isinstance(value, tuple) else (value, "")
+    return Text(printable("" if words is None else str(words)), style)
+
+
+def _width(columns: dict[str, list[Text]]) -> int:
+    widths = (max(len(key), *(cell.cell_len for cell in cells)) for key, cells in columns.items())
+    return sum(width + 2 for width in widths) - 2
+
+
+_RULED = box.SIMPLE_HEAD
+_ASCII_RULED = box.Box(str(box.SIMPLE_HEAD).replace("─", "-"), ascii=True)

@@ -1,0 +1,74 @@
+"""What a command has to say, in each of the three formats."""
+
+import csv
+import io
+import json
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .. import __version__
+from ..formats.files import spreadsheet_safe
+from .terminal import make_console, safe, write
+
+if TYPE_CHECKING:
+    from ..models.network import Network
+    from .page import Page
+
+Record = dict[str, Any]
+
+
+class Report(ABC):
+    @abstractmethod
+    def record(self) -> Record:
+        """The JSON object, less its `settings`."""
+
+    @abstractmethod
+    def rows(self) -> Iterable[Record]:
+        """The rows of the CSV table."""
+
+    @abstractmethod
+    def show(self, page: "Page") -> None:
+        """The text for people."""
+
+    def plot(self, path: Path) -> None:
+        raise NotImplementedError
+
+    def emit(self, kind: str, settings: Mapping[str, Any]) -> None:
+        """Write to stdout. JSON and CSV never pass through rich, and are UTF-8 in any locale."""
+        if kind == "json":
+            record = {"settings": {"version": __version__, **settings}} | self.record()
+            write(json.dumps(record, indent=2, default=str) + "\n")
+        elif kind == "table":
+            from .page import Page
+
+            console = make_console(sys.stdout)
+            with console.capture() as capture:
+                self.show(Page(console))
+            write(capture.get())
+        else:
+            write(self.text(kind).encode(errors="backslashreplace"))
+
+    def text(self, kind: str) -> str:
+        rows, file = list(self.rows()), io.StringIO()
+        if rows:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(rows[0])
+            writer.writerows(map(_csv_field, row.values()) for row in rows)
+        return file.getvalue()
+
+
+def network_settings(network: "Network") -> Record:
+    return {"model": network.model, "rule": network.training.rule, **network.training.options}
+
+
+def _csv_field(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        value = [f"{key}:{count}" for key, count in value.items()]
+    if isinstance(value, list):
+        value = " ".join(map(str, value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return spreadsheet_safe(safe(value)) if isinstance(value, str) else value

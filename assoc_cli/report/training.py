@@ -1,0 +1,89 @@
+"""The report of `assoc train`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..errors import counted, listed
+from ..models.hopfield import Pairwise
+from ..models.nearest import closest_pair
+from ..models.network import Network
+from ..patterns import shape_text
+from ..rules.diagnosis import diagnose
+from .page import BAD, GOOD, Page
+from .report import Record, Report
+from .words import describe_network, describe_patterns
+
+
+@dataclass(frozen=True)
+class TrainingReport(Report):
+    network: Network
+    output: str
+
+    @cached_property
+    def summary(self) -> Record:
+        network, names = self.network, self.network.patterns.names
+        pair = closest_pair(network.patterns.cells)
+        return {
+            "model": network.model,
+            "rule": network.training.rule,
+            "patterns": len(names),
+            "shape": list(network.patterns.shape),
+            "weights_shape": list(network.weights_shape),
+            "stable": int(network.stable.sum()),
+            "unstable": [name for name, ok in zip(names, network.stable, strict=True) if not ok],
+            "closest": pair and {"names": [names[pair[0]], names[pair[1]]], "distance": pair[2]},
+            "advice": [*network.training.notes, *(diagnose(network) if names else ())],
+            "output": self.output,
+        }
+
+    def record(self) -> Record:
+        return self.summary
+
+    def rows(self) -> list[Record]:
+        shapes = {key: shape_text(self.summary[key]) for key in ("shape", "weights_shape")}
+        return [{k: v for k, v in self.summary.items() if k not in ("closest", "advice")} | shapes]
+
+    def show(self, page: Page) -> None:
+        summary, patterns = self.summary, self.network.patterns
+        if len(patterns):
+            targets = (
+                patterns.target_shape and f", with targets of {shape_text(patterns.target_shape)}"
+            )
+            page.line(("Read     ", "bold"), describe_patterns(patterns), targets or "")
+        page.line(("Trained  ", "bold"), describe_network(self.network))
+        page.line(("Weights  ", "bold"), describe_weights(self.network))
+        if len(patterns):
+            is_bam, unstable = patterns.targets is not None, summary["unstable"]
+            total = counted(len(patterns), "pair" if is_bam else "pattern")
+            verdict = f"{summary['stable']:,} of {total} stable"
+            page.line(
+                ("Checked  ", "bold"),
+                (verdict, BAD if unstable else GOOD),
+                ", in both directions" * is_bam,
+            )
+            if unstable:
+                page.line(("Unstable ", "bold"), listed(unstable, 30))
+        if closest := summary["closest"]:
+            apart = (
+                f"{' and '.join(closest['names'])}, {counted(closest['distance'], 'cell')} apart"
+            )
+            page.line(("Closest  ", "bold"), apart)
+        page.line(("Wrote    ", "bold"), self.output)
+        for advice in summary["advice"]:
+            page.line()
+            page.line(advice)
+
+
+def describe_weights(network: Network) -> str:
+    """'70x3 matrix (210 weights, against Hopfield's 4,900)'."""
+    rows, columns = network.weights_shape
+    matrix, size = f"{rows}x{columns} matrix", counted(rows * columns, "weight")
+    if not isinstance(network, Pairwise):
+        return f"{matrix}: the patterns themselves"
+    if network.wiring.factored:
+        return f"{matrix}, kept as its factors"
+    if network.model != "bam":
+        return f"{matrix} ({size})"
+    if not network.wiring.symmetric:
+        return f"{matrix} for each direction ({2 * rows * columns:,} weights)"
+    return f"{matrix} ({size}, against Hopfield's {rows * rows:,})"
