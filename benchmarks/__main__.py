@@ -1,0 +1,24 @@
+"""python -m benchmarks [peers] [products] [commands] [quality] [--patterns FILE...]"""
+
+import argparse
+
+from . import commands, peers, products, quality
+from .measure import machine
+
+parser = argparse.ArgumentParser(description="Benchmark assoc. Tables are printed as Markdown.")
+parser.add_argument("parts", nargs="*", help="peers, products, commands or quality; by default all")
+parser.add_argument("--patterns", nargs="+", default=[], help="more pattern files for quality")
+arguments = parser.parse_args()
+
+parts = {
+    "peers": peers.main,
+    "products": products.main,
+    "commands": commands.main,
+    "quality": lambda: quality.main(arguments.patterns),
+}
+if unknown := set(arguments.parts) - parts.keys():
+    parser.error(f"there is no part named {unknown.pop()}")
+print(machine())
+for name in arguments.parts or parts:
+    print(f"\n## {name}\n")
+    parts[name]()

@@ -1,0 +1,67 @@
+"""Timing, and printing tables."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+import assoc_cli as assoc
+from assoc_cli.dynamics.threads import cores
+
+ASSOC = [sys.executable, "-m", "assoc_cli"]
+
+
+def fastest(work: Callable[[], Any], budget: float = 1.0) -> tuple[float, Any]:
+    """The least seconds that `work` takes, warm, over at least two runs; and its result."""
+    time.sleep(0.3)  # BLAS threads spin for a while after the last contestant's products
+    result, times = work(), list[float]()
+    while len(times) < 2 or sum(times) < budget:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def run_process(command: list[str], **options: Any) -> tuple[float, float]:
+    """A command's seconds and peak megabytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{' '.join(command)} failed")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return time.perf_counter() - start, megabytes
+
+
+def noisy_probes(patterns: assoc.Patterns, count: int) -> Any:
+    """`count` probes, each a stored pattern with a tenth of its cells flipped."""
+    return assoc.corrupt(patterns.take(np.arange(count) % len(patterns)), noise=0.1).cells
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+def against(ratio: float, target: float, met: bool) -> str:
+    return f"{ratio:.3g}x | {target:g}x{'' if met else ' (missed)'}"
+
+
+def header(*titles: str) -> None:
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def machine() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "typer"))
+    return f"{cores()} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}"

@@ -1,0 +1,127 @@
+"""What only a real process shows: imports, pipes, signals, locales and terminals."""
+
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from rich.cells import cell_len
+
+ASSOC = [sys.executable, "-m", "assoc_cli"]
+ESCAPES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+
+
+@pytest.fixture(autouse=True)
+def trained(assoc):
+    assoc("train letters.yaml --rule hebb")
+
+
+def imports_of(line):
+    command = [sys.executable, "-X", "importtime", *ASSOC[1:], *line.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {entry.split("|")[-1].strip().split(".")[0] for entry in log.splitlines()}
+
+
+def start_in_terminal(line, **environment):
+    ours, theirs = pty.openpty()
+    inherited = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "FORCE_COLOR")}
+    env = inherited | {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", "COLUMNS": "80"} | environment
+    process = subprocess.Popen(
+        ASSOC + line.split(),
+        stdout=theirs,
+        stderr=theirs,
+        env=env,
+        # A shell starts background jobs with SIGINT ignored, and children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(theirs)
+    return process, ours
+
+
+def rest_of(terminal):
+    data = b""
+    with suppress(OSError):  # how Linux ends a terminal
+        while chunk := os.read(terminal, 65536):
+            data += chunk
+    os.close(terminal)
+    return data.decode(errors="replace")
+
+
+def screen(line, **environment):
+    process, terminal = start_in_terminal(f"{line} --quiet", **environment)
+    text = rest_of(terminal)
+    assert process.wait() == 0, text
+    return text
+
+
+@pytest.mark.parametrize("line", ["-h", "recall -h", "--version"])
+def test_help_needs_no_numpy(line):
+    assert {"typer"} == imports_of(line) & {"typer", "numpy"}
+
+
+@pytest.mark.parametrize("line", ["train --model bam letters.yaml", "recall --noise 0.2"])
+def test_small_jobs_import_nothing_heavy(line):
+    assert {"numpy"} == imports_of(line) & {"numpy", "numba", "scipy", "PIL", "matplotlib", "dask"}
+
+
+def test_patterns_pipe_into_recall():
+    make = subprocess.check_output(
+        [*ASSOC, *["patterns", "letters.yaml", "--noise", "0.1", "--format", "patterns"]]
+    )
+    out = subprocess.check_output(
+        [*ASSOC, *["recall", "-", "--require", "1", "--format", "json"]], input=make
+    )
+    assert json.loads(out)["summary"]["recalled"] == 3
+
+
+@pytest.mark.parametrize("line", ["recall", "recall --format json", "recall -h"])
+def test_a_closed_pipe_is_silent(line):
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run(ASSOC + line.split(), stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_ctrl_c_prints_the_finished_rows():
+    process, terminal = start_in_terminal(
+        "noise-sweep --noise 0:0.5:0.0001 --trials 3000 --format csv"
+    )
+    shown = b""
+    while not re.search(rb" [1-9]\d*%", shown):
+        shown += os.read(terminal, 4096)
+    process.send_signal(signal.SIGINT)
+    text = rest_of(terminal)
+    assert process.wait() == 130
+    assert "hebb,0.0001," in text
+    assert "Traceback" not in text
+
+
+@pytest.mark.parametrize("columns", [80, 160])
+@pytest.mark.parametrize("line", ["recall --noise 0.2", "noise-sweep --trials 3 --update sync"])
+def test_output_fits_the_terminal(line, columns):
+    lines = ESCAPES.sub("", screen(line, COLUMNS=str(columns))).splitlines()
+    assert 60 < max(map(cell_len, lines)) <= columns
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize("shape", ["32x32", "200x300", "1x500"])
+def test_large_bitmaps_are_drawn_to_fit(shape, locale):
+    lines = ESCAPES.sub(
+        "", screen(f"patterns --random 2 --shape {shape}", LC_ALL=locale)
+    ).splitlines()
+    assert max(map(cell_len, lines)) <= 80
+    assert 10 < len(lines) < 70
+
+
+@pytest.mark.parametrize("line", ["recall --noise 0.2", "noise-sweep --trials 3", "recall -h"])
+def test_an_ascii_locale_and_no_color(line):
+    text = screen(line, LC_ALL="C", NO_COLOR="1")
+    assert text.isascii()
+    assert "\\u" not in text
+    assert not re.search(r"\x1b\[[\d;]*3\d", text)

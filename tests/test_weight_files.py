@@ -1,0 +1,155 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import assoc_cli as assoc
+from assoc_cli.formats.weights import FORMAT_VERSION
+from assoc_cli.rules.table import RULES
+
+LETTERS = assoc.read_patterns("letters.yaml")
+RELEASED = Path(__file__).parent / "weight_files"
+
+
+@pytest.fixture
+def path(tmp_path):
+    assoc.save(assoc.train(LETTERS, rule="hebb"), tmp_path / "w.npz")
+    return tmp_path / "w.npz"
+
+
+def rewrite(path, meta=(), **arrays):
+    with np.load(path) as old:
+        contents = dict(old)
+    contents["meta"] = json.dumps(json.loads(contents["meta"].item()) | dict(meta))
+    np.savez(path, **{k: v for k, v in (contents | arrays).items() if v is not None})
+
+
+def assert_reopens(network, path):
+    assoc.save(network, path)
+    first, again = path.read_bytes(), assoc.load(path)
+    assoc.save(again, path)
+    assert path.read_bytes() == first
+    assert again.patterns.labels == network.patterns.labels
+    probes = assoc.random_patterns(5, network.patterns.shape)
+    before, after = (each.recall(probes, max_steps=200) for each in (network, again))
+    assert (before.run.states == after.run.states).all()
+    assert np.array_equal(before.energies, after.energies)
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: f"{rule.model}-{rule.name}")
+def test_every_rule_reopens_and_writes_the_same_bytes(rule, path):
+    assert_reopens(assoc.train(LETTERS, model=rule.model, rule=rule.name), path)
+    first = path.read_bytes()
+    assoc.save(assoc.train(LETTERS, model=rule.model, rule=rule.name), path)
+    assert path.read_bytes() == first
+    with np.load(path, allow_pickle=False) as plain:
+        assert {"weights", "thresholds", "patterns", "names", "meta"} <= set(plain)
+        assert (plain["weights"] == assoc.load(path).weights).all()
+
+
+@pytest.mark.parametrize("units", ["bipolar", "binary"])
+@pytest.mark.parametrize("rule", ["hebb", "projection"])
+@pytest.mark.parametrize("model", ["hopfield", "bam"])
+def test_factors_reopen(model, rule, units, path):
+    patterns = assoc.random_patterns(3, 4100).paired_with(assoc.random_patterns(3, 4100, seed=1))
+    assert_reopens(assoc.train(patterns, model=model, rule=rule, units=units), path)
+    assert path.stat().st_size < 10**6
+
+
+def test_typed_and_damaged_networks_reopen(path):
+    assert_reopens(assoc.from_matrix([[0, 1 / 3], [-0.2, 1]], threshold=[0.5, 0]), path)
+    assert_reopens(assoc.from_matrix(np.random.default_rng(0).normal(size=(5, 3))), path)
+    bam = assoc.train(LETTERS, model="bam", rule="hebb")
+    assert_reopens(assoc.damage(bam, weight_noise=1, asymmetric=True), path)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_released_format_still_opens(version):
+    network = assoc.load(RELEASED / f"version-{version}.npz")
+    assert (network.model, network.training.rule) == ("bam", "hebb")
+    assert network.patterns.labels == ("first", None)
+    assert network.patterns.shape == (2, 3)
+    assert network.weights[:2].tolist() == [[2, 0, 0, -2], [0, -2, 2, 0]]
+    assert network.thresholds.tolist() == [0.5] * 10
+    assert network.recall([[-1, 1, 1, -1, -1, -1]], update="sync").y.tolist() == [[1, -1, 1, -1]]
+
+
+def test_edited_weights_are_used_as_they_stand(path):
+    weights = np.random.default_rng(0).normal(size=(70, 70))
+    rewrite(path, weights=weights)
+    network = assoc.load(path)
+    assert network.weights == pytest.approx(weights, abs=1e-6)
+    assert not network.descends
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"meta": {"format_version": 99}}, "newer assoc"),
+        ({"meta": {"model": "boltzmann"}}, "Unknown model"),
+        ({"meta": {"shape": [7, 7]}}, "patterns array is 3x70"),
+        ({"meta": {"divisor": 0}}, "divisor"),
+        ({"meta": {"options": 4}}, "damaged"),
+        ({"weights": None}, "no weights array"),
+        ({"weights": np.zeros((70, 69))}, "weights array is 70x69"),
+        ({"weights": np.full((70, 70), np.nan)}, "NaN"),
+        ({"patterns": np.zeros((3, 70), np.int8)}, "other than"),
+        ({"names": np.array(["A", "B", {}], object)}, "names array is 3 object"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_fault(path, change, words):
+    rewrite(path, **change)
+    with pytest.raises(assoc.AssocError, match=words):
+        assoc.load(path)
+
+
+def test_a_false_header_allocates_nothing(path):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "|i1", "fortran_order": False, "shape": (10**12, 70)}
+    )
+    rewrite(path, patterns=None)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("patterns.npy", header.getvalue())
+    with pytest.raises(assoc.AssocError, match="not as long as its header says"):
+        assoc.load(path)
+
+
+def test_random_damage_gives_the_same_network_or_our_error(path):
+    assoc.save(network := assoc.train(LETTERS, model="bam", rule="hebb"), path)
+    good, rng, refused = path.read_bytes(), np.random.default_rng(0), 0
+    for trial in range(300):
+        data = bytearray(good)
+        data[rng.integers(len(data))] ^= 1 << rng.integers(8)
+        path.write_bytes(data if trial % 10 else data[: rng.integers(len(data))])
+        try:
+            assert (assoc.load(path).weights == network.weights).all()
+        except assoc.AssocError:
+            refused += 1
+    assert refused > 200
+
+
+def test_an_interrupted_save_leaves_the_old_file(path, monkeypatch):
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    old = path.read_bytes()
+    monkeypatch.setattr(np, "savez", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        assoc.save(assoc.train(LETTERS, rule="projection"), path)
+    assert path.read_bytes() == old
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_another_kind_of_file_is_replaced_only_by_force(path):
+    np.savez(path, weights=np.ones(3))
+    theirs, network = path.read_bytes(), assoc.train(LETTERS, rule="hebb")
+    with pytest.raises(assoc.AssocError, match="--force"):
+        assoc.save(network, path)
+    assert path.read_bytes() == theirs
+    assoc.save(network, path, force=True)
+    assert assoc.load(path).stable.all()
