@@ -1,0 +1,75 @@
+"""The weights and thresholds that an optimising rule may choose, as one symmetric matrix.
+
+An extra last neuron is always on, so its links are minus the thresholds. A state is a column,
+because NumPy reduces across many short columns much faster than along many short rows.
+"""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from ..dynamics.links import Numbers
+from ..patterns import Cells
+
+
+def as_columns(patterns: Cells) -> Numbers:
+    """(P, N) cells to (N + 1, P) states, with the neuron that is always on."""
+    states = np.ones((patterns.shape[1] + 1, len(patterns)), np.float32)
+    states[:-1] = patterns.T
+    return states
+
+
+def margins(matrix: Numbers, states: Numbers) -> Numbers:
+    """(N, P): s_i (h_i - threshold_i), which is negative where neuron i would flip."""
+    return states[:-1] * (matrix[:-1] @ states)
+
+
+@dataclass(frozen=True, eq=False)
+class Couplings:
+    """A linear family of (N + 1, N + 1) matrices.
+
+    Attributes:
+        links: symmetric, and true where a weight may be other than zero.
+        ties: for some neurons, N cells on which that neuron's field must equal its threshold.
+        split: where a BAM's Y layer starts, or 0.
+    """
+
+    links: Numbers
+    ties: dict[int, Cells] = field(default_factory=dict)
+    split: int = 0
+
+    @classmethod
+    def one_layer(cls, size: int) -> Self:
+        """Every neuron linked to every other."""
+        return cls(~np.eye(size + 1, dtype=bool))
+
+    @classmethod
+    def two_layers(cls, inputs: int, outputs: int) -> Self:
+        """Links between the layers, and none within them."""
+        layer = np.repeat([0, 1, 2], [inputs, outputs, 1])
+        return cls(layer[:, None] != layer, split=inputs)
+
+    def tied(self, states: Numbers) -> Numbers:
+        """(N, P): where the margin is zero for every matrix of the family."""
+        tied = np.zeros(states[:-1].shape, bool)
+        for neuron, cells in self.ties.items():
+            seen = np.flatnonzero(self.links[neuron, :-1])
+            tied[neuron] = (states[seen] == cells[seen, None]).all(axis=0)
+        return tied
+
+    def constrain(self, matrix: Numbers) -> Numbers:
+        """Move a symmetric matrix into the family, in place. Whole numbers stay whole."""
+        matrix *= self.links
+        for neuron, cells in self.ties.items():
+            matrix[neuron, -1] = matrix[-1, neuron] = -matrix[neuron, :-1] @ cells
+        return matrix
+
+    def gradient(self, states: Numbers, slopes: Numbers) -> Numbers:
+        """A loss's slope in each free link, from its (N, B) slopes in the fields of `states`."""
+        one_way = np.zeros(self.links.shape, states.dtype)
+        np.matmul(slopes, states.T, out=one_way[:-1])
+        for neuron, cells in self.ties.items():
+            one_way[neuron, :-1] -= one_way[neuron, -1] * cells
+            one_way[neuron, -1] = 0
+        return (one_way + one_way.T) * self.links

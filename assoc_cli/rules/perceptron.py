@@ -1,0 +1,50 @@
+"""The perceptron rule with a margin, kept symmetric."""
+
+import numpy as np
+
+from ..errors import check_range
+from ..patterns import Cells
+from .learned import Learned
+from .whole import unit_divisor
+
+
+def perceptron(patterns: Cells, *, margin: float = 10.0) -> Learned:
+    """Cycle over the patterns, and add x_i x_j / N to w_ij and w_ji wherever x_i h_i < margin.
+
+    It ends once every margin is reached, as it must if any symmetric matrix without thresholds
+    has them all positive. A larger margin takes longer and gives wider basins. The result is
+    scaled to a mean margin near 1. Cost: N^2 P a cycle.
+
+    Args:
+        patterns: (P, N) of +1 and -1.
+        margin: the field to reach, where one update of a neuron adds about 1.
+
+    >>> patterns = np.array([[1, 1, -1, -1], [1, -1, 1, -1]], np.int8)
+    >>> np.array_equal(np.sign(patterns @ perceptron(patterns).weights), patterns)
+    True
+    """
+    check_range("--margin", margin, 0, 1000)
+    count, size = patterns.shape
+    cells = patterns.astype(np.float64)
+    weights = np.zeros((size, size))  # N times the true ones, and so whole
+    # A visit costs N^2, plus an overhead that matches it at about N = 300.
+    cycles = int(np.clip(1e10 / (count * (size**2 + 300**2)), 20, 2000))
+    notes: tuple[str, ...] = ()
+    for _ in range(cycles):
+        settled = True
+        for x in cells:
+            (weak,) = (x * (weights @ x) < max(margin * size, 1)).nonzero()
+            if len(weak):
+                settled = False
+                change = np.outer(x[weak], x)
+                weights[weak] += change
+                weights[:, weak] += change.T
+                weights[weak, weak] = 0
+        if settled:
+            break
+    else:
+        notes = (
+            f"The perceptron rule had not reached its margin after {cycles:,} cycles. "
+            "Try a smaller --margin, fewer patterns, or --rule robust.",
+        )
+    return Learned(weights, divisor=unit_divisor(cells * (cells @ weights)), notes=notes)
