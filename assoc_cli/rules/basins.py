@@ -7,11 +7,11 @@ from .couplings import Couplings, margins
 from .rehearsal import Rehearsal, choice_slopes
 from .spectrum import Spectrum
 
-# These were tuned on bitmap fonts and random patterns. Halving or doubling one changes little.
+# These were tuned on bitmap fonts and random patterns.
 PROBES = 384
 FIRST_MARGIN = 10.0  # the mean at the start; the scale of the weights is the softmax's coldness
 EVERY_CELL = 0.25  # the weight of a logistic loss on each neuron, for the other update orders
-RATE, BAM_RATE = 8.0, 240.0  # Adam's first step, times N; a BAM starts far from its optimum
+RATE, BAM_RATE = 4.0, 240.0  # Adam's first step, times N; a BAM starts far from its optimum
 MOMENTUM, MEMORY = 0.8, 0.99  # Adam's decay rates, for the gradient and its square
 
 NOISE = 0.17
@@ -53,7 +53,7 @@ def widen_basins(couplings: Couplings, cues: Numbers, goals: Numbers) -> Numbers
 
 
 class Anchors:
-    """Augmented Lagrange multipliers that hold each stored margin above 2.
+    """Augmented Lagrange multipliers that hold each stored margin above 1.
 
     Without them the loss gives up a hard pattern, and restoring it later ruins the other basins.
     A BAM's pair that only shares one layer with its goal is held on that layer.
@@ -67,7 +67,7 @@ class Anchors:
 
     def slopes(self, fields: Numbers) -> Numbers:
         """Update the multipliers, and return their pull on the (N, P) fields."""
-        short = np.clip(1 - self._signs * fields / 2, -1, 1)
+        short = np.clip(1 - self._signs * fields, -1, 1)
         self._multipliers = np.maximum(self._multipliers + 0.01 * short, 0)
         return -self._signs * np.maximum(self._multipliers + 0.3 * short, 0)
 
