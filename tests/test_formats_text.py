@@ -218,6 +218,8 @@ def test_small_cases(read, text, options, expected):
         ("name,p1,p2,p3\nA,1,0,1\nB,1,0\nC,1,1,0\n", {}, "line 3"),
         ("name,p1,p2,p3\nA,1,0\nB,1,0,1\nC,1,1,0\n", {}, "line 2"),
         ("name,p1,p2,p3\nA,1,0,1\nB,,,\nC,1,1,0\n", {}, "line 3"),
+        ("name,p1,p2,p3\nA,1,1,(1)\n", {}, "line 2.* is neither"),
+        ("name,r1c1,r1c2,r2c1\nA,1,0,1\n", {}, "missing column"),
         ("A 1,-1,1\nB -1,1,1\n", {}, "may be a cell"),
         ("[[1, 0], [0, 1]\n", {}, "brackets"),
         ("Ж\n#.\n".encode("cp1251"), {}, "line 1: not UTF-8.*--encoding"),

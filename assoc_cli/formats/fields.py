@@ -5,7 +5,7 @@ import re
 
 DELIMITERS = "\t;|,"
 
-_FRAMED = re.compile(r"\s*[|(]([^|()]*)[|)][,;]?\s*")
+_FRAMED = re.compile(r"\s*[|(]([^|()]{2,})[|)][,;]?\s*")
 _QUOTED = re.compile(r'"[^"]*"')
 # No leading zeros: 0001 is a row of four cells, not the number one.
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?)(?:[eE][-+]?[0-9]+)?")
@@ -20,7 +20,7 @@ def plain(text: str) -> str:
 
 
 def unframed(line: str) -> str:
-    """The inside of `|#..#|` or `(1, -1),`; any other line as it is."""
+    """The inside of `|#..#|` or `(1, -1),`. A lone `(1)` stays: it is an accountant's -1."""
     framed = _FRAMED.fullmatch(line)
     return framed[1] if framed else line
 

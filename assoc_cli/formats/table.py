@@ -31,6 +31,11 @@ def read_table(
     for column in columns.skipped:
         reading.note(f"skipped the column {excerpt(columns.headings[column])}.")
     shape = columns.shape(columns.cells)
+    if not shape and columns.headings[columns.cells[0]] == "r1c1":
+        raise reading.error(
+            "the headings r1c1, r1c2... do not fill a rectangle. Restore the missing column.",
+            columns.first_line - 1,
+        )
     if columns.names is None and not shape and not targets:
         grids = _joined(grids)
     elif not any(columns.headings):
