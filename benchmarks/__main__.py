@@ -1,6 +1,10 @@
 """python -m benchmarks [peers] [products] [commands] [quality] [--patterns FILE...]"""
 
 import argparse
+import compileall
+from collections.abc import Callable
+
+import assoc_cli
 
 from . import commands, peers, products, quality
 from .measure import machine
@@ -10,7 +14,7 @@ parser.add_argument("parts", nargs="*", help="peers, products, commands or quali
 parser.add_argument("--patterns", nargs="+", default=[], help="more pattern files for quality")
 arguments = parser.parse_args()
 
-parts = {
+parts: dict[str, Callable[[], None]] = {
     "peers": peers.main,
     "products": products.main,
     "commands": commands.main,
@@ -18,6 +22,8 @@ parts = {
 }
 if unknown := set(arguments.parts) - parts.keys():
     parser.error(f"there is no part named {unknown.pop()}")
+# As an installer would, so that start-up is timed with bytecode in place.
+compileall.compile_dir(assoc_cli.__path__[0], quiet=1)
 print(machine())
 for name in arguments.parts or parts:
     print(f"\n## {name}\n")

@@ -102,7 +102,7 @@ def bam() -> Job:
     peer.train(pairs.cells, pairs.targets)
 
     def theirs() -> Any:
-        x, before = probes, None
+        x, before = probes, -probes
         while not np.array_equal(x, before):
             before, y = x, peer.recall_Y(x)
             x = peer.recall_X(y)

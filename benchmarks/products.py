@@ -32,7 +32,8 @@ def main() -> None:
 
         seconds_of("train --model bam letters.yaml")
         pairs = [(run_process(IMPORTS)[0], seconds_of("recall --noise 0.2")) for _ in range(21)]
-        report("`assoc recall --noise 0.2`", "its imports", *np.median(pairs, axis=0), 1.6)
+        floor, seconds = np.median(pairs, axis=0)
+        report("`assoc recall --noise 0.2`", "its imports", floor, seconds, 1.6)
 
         floor = product_time(90_000, 900)
         for rule in ("hebb", "projection", "robust"):
@@ -51,6 +52,6 @@ def product_time(probes: int, neurons: int) -> float:
     return fastest(lambda: states @ weights)[0]
 
 
-def report(title: str, floor_name: str, floor: float, seconds: float, most: float = 1) -> None:
+def report(title: str, floor_name: str, floor: float, seconds: float, most: float) -> None:
     verdict = against(seconds / floor, most, seconds / floor <= most)
     row(title, floor_name, duration(floor), duration(seconds), verdict)

@@ -280,7 +280,7 @@ def test_config_gives_defaults_that_flags_override(assoc):
         ("train: {rulle: hebb}", "Did you mean rule?"),
         ("recal: {noise: 0.1}", "Did you mean recall?"),
         ("noise: 0.1", "not a section"),
-        ("recall: {noise: lots}", "c.yaml, line 1: noise"),
+        ("recall: {noise: lots}", "c.yaml, line 1: --noise takes a number"),
         ("recall: {noise: 7}", "c.yaml: --noise must be from 0 to 1"),
         ("recall: {noise: }", "needs a value"),
     ],

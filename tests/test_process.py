@@ -66,7 +66,15 @@ def test_help_needs_no_numpy(line):
 
 @pytest.mark.parametrize("line", ["train --model bam letters.yaml", "recall --noise 0.2"])
 def test_small_jobs_import_nothing_heavy(line):
-    assert {"numpy"} == imports_of(line) & {"numpy", "numba", "scipy", "PIL", "matplotlib", "dask"}
+    assert {"numpy"} == imports_of(line) & {
+        "numpy",
+        "numba",
+        "scipy",
+        "PIL",
+        "matplotlib",
+        "dask",
+        "pydantic",
+    }
 
 
 def test_patterns_pipe_into_recall():

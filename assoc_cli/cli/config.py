@@ -1,6 +1,8 @@
 """--config: a file's settings become the command's defaults, so that flags win."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,11 +34,8 @@ def apply_config(context: typer.Context, name: str | None) -> str | None:
     group: Any = context.find_root().command
     defaults = {}
     for section, settings in read_config(path).items():
-        command = group.commands.get(section.replace("_", "-"))
-        if command is None:
-            raise AssocError(
-                f"{where}: {section} is not a command. {suggestion(section, group.commands)}"
-            )
+        with _naming(where):
+            command = group.get_command(context, section.replace("_", "-"))
         known = {_key(each): each for each in command.params if each.name != "config"}
         for key, setting in settings.items():
             place = f"{where}, line {setting.line}"
@@ -46,10 +45,8 @@ def apply_config(context: typer.Context, name: str | None) -> str | None:
                 )
             if command is context.command:
                 defaults[parameter.name] = value = _value(parameter, setting, path.parent)
-                try:
+                with _naming(place):
                     parameter.process_value(context, value)
-                except typer.BadParameter as error:
-                    raise AssocError(f"{place}: {key}: {error.message}") from error
     if not defaults:
         say("Note", f"{where} has no {context.info_name} section.", "bold")
     context.default_map, context.meta["config"] = defaults, where
@@ -68,6 +65,14 @@ def blame(context: typer.Context, error: AssocError) -> AssocError:
         if _source(context, option.replace("-", "_")) == "DEFAULT_MAP":
             return AssocError(f"{context.meta['config']}: {error}")
     return error
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except AssocError as error:
+        raise AssocError(f"{place}: {error}") from error
 
 
 def _source(context: typer.Context, name: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Commands whose options come in groups, so that a shared option is declared once.
+"""Building typer commands whose options come in groups, so that a shared one is declared once.
 
 A parameter that is annotated with a dataclass stands for all of that class's fields.
 """
@@ -13,11 +13,10 @@ import typer
 
 from ..errors import AssocError
 from .config import blame, settle_rivals
+from .conversion import Command
 
 
-def add_command(
-    app: typer.Typer, name: str, command: Callable[..., None], shown: list[str]
-) -> None:
+def build_command(name: str, command: Callable[..., None], shown: list[str]) -> Any:
     groups, parameters = {}, [_keyword("context", typer.Context)]
     for parameter in inspect.signature(command).parameters.values():
         if is_dataclass(group := parameter.annotation) and isinstance(group, type):
@@ -40,7 +39,9 @@ def add_command(
 
     gathered.__dict__["__signature__"] = inspect.Signature(parameters)
     gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name, epilog=examples(*shown))(gathered)
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app.command(name, cls=Command, epilog=examples(*shown))(gathered)
+    return typer.main.get_command(app)
 
 
 def examples(*commands: str) -> str:

@@ -3,32 +3,54 @@
 import gc
 import os
 import sys
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from .. import __version__
-from ..errors import AssocError
+from ..errors import AssocError, suggestion
 from ..report.terminal import prepare_streams, say, write
-from . import attractors, capacity, inspect, patterns, recall, sweep, train
-from .groups import add_command, examples
+from .conversion import convert_directly
+from .groups import build_command, examples
+
+MODULES = {
+    "train": "train",
+    "recall": "recall",
+    "noise-sweep": "sweep",
+    "capacity": "capacity",
+    "patterns": "patterns",
+    "inspect": "inspect",
+    "attractors": "attractors",
+}
+
+
+class Commands(TyperGroup):
+    """Builds a command only when it is asked for."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        convert_directly(ctx)
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name in MODULES and cmd_name not in self.commands:
+            module = import_module(f"{__package__}.{MODULES[cmd_name]}")
+            self.add_command(build_command(cmd_name, module.command, module.EXAMPLES))
+        if cmd_name not in MODULES and not ctx.resilient_parsing:
+            raise AssocError(f"{cmd_name} is not a command. {suggestion(cmd_name, MODULES)}")
+        return self.commands.get(cmd_name)
+
 
 app = typer.Typer(
-    name="assoc",
+    cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     epilog=examples("assoc train --model bam letters.yaml", "assoc recall --noise 0.2"),
 )
-for name, module in {
-    "train": train,
-    "recall": recall,
-    "noise-sweep": sweep,
-    "capacity": capacity,
-    "patterns": patterns,
-    "inspect": inspect,
-    "attractors": attractors,
-}.items():
-    add_command(app, name, module.command, module.EXAMPLES)
 
 
 @app.callback(invoke_without_command=True)

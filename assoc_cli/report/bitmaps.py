@@ -17,7 +17,7 @@ STYLES = (FAINT, ODD, "", BAD, GOOD)
 MEANINGS = {TURNED_ON: "turned on", TURNED_OFF: "turned off", UNKNOWN: "unknown"}
 
 # A mark differs in shape as well as colour, so that it survives a pipe and NO_COLOR.
-WIDE_GLYPHS = ("· ", "? ", "██", "× ", "▒▒")
+WIDE_GLYPHS = ("· ", "? ", "██", "× ", "▓▓")
 PLAIN_GLYPHS = (".", "?", "#", "o", "@")
 SHADES = " .:+#"
 BRAILLE_DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])

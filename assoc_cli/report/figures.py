@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -50,6 +51,7 @@ class HeatMap(NamedTuple):
     title: str
     values: Numbers
     names: Sequence[str] = ()
+    is_share: bool = False
 
 
 @contextmanager
@@ -135,7 +137,10 @@ def plot_heat_maps(path: Path, maps: Sequence[HeatMap]) -> None:
     with _figure(path, 5.4 * len(maps), 4.6) as figure:
         for axes, heat in zip(figure.subplots(1, len(maps), squeeze=False)[0], maps, strict=True):
             limit = float(np.abs(heat.values).max()) or 1
-            image = axes.imshow(heat.values, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
+            signed = ("RdBu_r", Normalize(-limit, limit))
+            # The square root lets a rare mistake show beside a common success.
+            colours, scale = ("Blues", PowerNorm(0.5, 0, 1)) if heat.is_share else signed
+            image = axes.imshow(heat.values, colours, scale, aspect="auto")
             figure.colorbar(image, ax=axes)
             axes.set_title(heat.title)
             for axis in (axes.xaxis, axes.yaxis):

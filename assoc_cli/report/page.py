@@ -36,6 +36,13 @@ class Page:
             line.rstrip()
             self.console.print(line, soft_wrap=True)
 
+    def definitions(self, meanings: dict[str, str]) -> None:
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(no_wrap=True)
+        for term, meaning in meanings.items():
+            grid.add_row(_cell(term), _cell(meaning))
+        self.console.print(grid)
+
     def table(
         self,
         rows: Sequence[dict[str, Any]],
@@ -95,7 +102,7 @@ def number(value: float | None) -> str | None:
         return None
     return (
         f"{value:.0f}"
-        if value == round(value)
+        if round(value, 5) == round(value) and (abs(value) > 0.5 or not value)
         else f"{value:.2f}"
         if abs(value) >= 10
         else f"{value:.4g}"

@@ -77,8 +77,6 @@ class BundledReport(Report):
             ("config", "Bundled configs, for --config"),
         ):
             page.line((title, "bold"))
-            for row in (row for row in rows if row["kind"] == kind):
-                page.line(f"  {row['name']}")
-                page.line((f"      {row['about']}", FAINT))
+            page.definitions({row["name"]: row["about"] for row in rows if row["kind"] == kind})
             page.line()
         page.line("See one with: assoc patterns letters.yaml")

@@ -44,18 +44,18 @@ def picture_pixels(picture: Picture) -> Numbers:
 
 
 def animate(path: Path, films: Sequence[Sequence[Picture]]) -> None:
-    """The films side by side. One that ends early holds its last frame, without marks."""
+    """The films side by side. One that ends early holds its last frame."""
     from PIL import Image, ImageDraw
 
     tall, wide = picture_pixels(films[0][0]).shape
     zoom = max(1, PANEL // max(tall, wide))
     pitch = max(wide * zoom, 60) + MARGIN
     frames = []
-    for at in range(max(map(len, films)) + 1):
+    for at in range(max(map(len, films))):
         frame = Image.new("P", (pitch * len(films) + MARGIN, tall * zoom + CAPTION + MARGIN), PAPER)
         frame.putpalette(PALETTE.tobytes())
         for column, film in enumerate(films):
-            picture = film[at] if at < len(film) else film[-1]._replace(before=None)
+            picture = film[min(at, len(film) - 1)]
             pixels = picture_pixels(picture).astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)
             left = MARGIN + column * pitch
             frame.paste(Image.frombytes("P", pixels.shape[::-1], pixels.tobytes()), (left, CAPTION))

@@ -69,7 +69,7 @@ class SweepReport(Report):
                 for name, times in reached.items():
                     shares[position[row.pattern or ""], position[name]] += times / row.probes
             title = f"{rule}: share of each row's probes that reached each column"
-            maps.append(HeatMap(title, shares * len(names) / len(rows), names))
+            maps.append(HeatMap(title, shares * len(names) / len(rows), names, is_share=True))
         plot_heat_maps(path, maps)
 
     def _title(self) -> str:

@@ -34,7 +34,7 @@ def trace_records(result: Recall, probe: int, every: int | None) -> list[Record]
 
 def film(result: Recall, probe: int, every: int | None, most: int) -> list[Picture]:
     """Frames spread evenly over the run."""
-    return _pictures(result, result.trace(probe, every=every, most=most))
+    return _pictures(result, result.trace(probe, every=every, most=most - 1))
 
 
 def show_traces(
@@ -47,7 +47,7 @@ def show_traces(
         trace = result.trace(probe, every=every, most=FULL_ROWS if in_full else BRIEF_ROWS)
         page.line((title, f"bold {style}"))
         page.line()
-        gallery.show(_pictures(result, trace, None if in_full else max(2, gallery.across)))
+        gallery.show(_pictures(result, trace, None if in_full else max(3, gallery.across)))
         if not probe:
             gallery.legend()
         page.table(_rows(result, probe, trace), optional=("y",))
@@ -58,14 +58,15 @@ def show_traces(
 
 
 def _pictures(result: Recall, trace: Trace, most: int | None = None) -> list[Picture]:
+    """At most `most`: frames with their changes marked, and then the end with no marks."""
     network, pictures = result.network, list[Picture]()
     word, counts = ("step", trace.steps) if trace.updates is None else ("update", trace.updates)
-    frames = thinned(len(trace), most, keep=len(network.layers))
+    frames = thinned(len(trace), most and most - 1, keep=len(network.layers))
     for frame in frames if trace.activations is None else (0, -1):
         before = [cells for cells, _ in pictures[-1].layers] if pictures else None
         title = f"{word} {counts[frame]}" if pictures else "probe"
         pictures.append(Picture(title, layers_of(network, trace.states[frame]), before))
-    return pictures
+    return [*pictures, Picture("end", pictures[-1].layers)]
 
 
 def _rows(result: Recall, probe: int, trace: Trace) -> list[Record]:
