@@ -141,7 +141,9 @@ def _by_headings(
     def is_label(column: int) -> bool:
         heading = headings[column]
         is_other = not _has_digit(heading) if is_numbered else heading in _LABEL_HEADINGS
-        return is_other or (column in (used[0], used[-1]) and _holds_labels(column, body, notation))
+        # It takes a few records to overrule a heading that says cell.
+        is_doubtful = column in (used[0], used[-1]) and (len(body) > 2 or not is_numbered)
+        return is_other or (is_doubtful and _holds_labels(column, body, notation))
 
     def is_index(column: int) -> bool:
         is_numeric = all(number(fields[column]) is not None for fields in body)
