@@ -29,6 +29,7 @@ class Plan(NamedTuple):
     wanders: bool  # whether nothing but the limit is sure to stop it
     layer_split: int  # where a BAM's Y layer starts, or 0
     y_first: bool  # whether `sync` passes Y before X
+    hold_y: bool  # whether `steepest` leaves Y alone until X is at rest
 
 
 class Scratch(NamedTuple):
@@ -64,13 +65,18 @@ def settle(
             for i in range(len(state)):
                 scratch.order[i] = i
         stop, step, changes, chosen = LIMIT, 0, 0, NOBODY
+        free, free_since = plan.layer_split if plan.hold_y else len(state), 0
         while True:
             if plan.order == STEEPEST:
-                chosen = steepest(engine, state, memory, plan.tie)
+                chosen = steepest(engine, state[:free], memory, plan.tie)
+                if chosen == NOBODY and free < len(state):
+                    free, free_since = len(state), step
+                    continue
                 resting = chosen == NOBODY
             else:
                 resting = not plan.coldness and at_rest(engine, state, memory, plan.tie)
-            if resting or (plan.watch_cycles and repeats(state, scratch.past, step)):
+            watching = plan.watch_cycles and free == len(state)
+            if resting or (watching and repeats(state, scratch.past, step - free_since)):
                 stop = FIXED_POINT if resting else CYCLE
                 break
             if step == plan.max_steps:

@@ -38,6 +38,7 @@ def make_plan(
     descends: bool = True,
     layer_split: int = 0,
     y_first: bool = False,
+    hold_y: bool = False,
 ) -> kernel.Plan:
     """Resolved dynamics as the kernel reads them. `descends`: single updates lower an energy."""
     assert dynamics.max_steps is not None
@@ -50,6 +51,7 @@ def make_plan(
         wanders=bool(dynamics.temperature) or not (descends or dynamics.deterministic),
         layer_split=layer_split,
         y_first=y_first,
+        hold_y=hold_y,
     )
 
 

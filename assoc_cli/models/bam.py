@@ -21,6 +21,8 @@ class Bam(Pairwise):
     """Two layers and one n x m matrix: y = f(x W), x = f(W y), and E = -x W y + thresholds.
 
     Step 1 sets the other layer from the presented one. After it, every neuron may change.
+    With one-hot codes, `steepest` turns on only the strongest Y neuron in step 1, and holds it
+    until X has answered: on a noisy X its field may be negative, and it would go off again.
     """
 
     model = "bam"
@@ -73,7 +75,8 @@ class Bam(Pairwise):
         assert wiring.backward is not None
         there, back = (wiring.forward, wiring.backward)[:: -1 if reverse else 1]
         outward = there.fields(wiring.levels(probes))
-        answer = self._first_pass(outward, other, dynamics, pick_one=self.one_hot and not reverse)
+        pick_one = self.one_hot and not reverse and dynamics.update == "steepest"
+        answer = self._first_pass(outward, other, dynamics, pick_one)
         states = self.starts(probes, reverse)
         states[:, other] = answer
         inward = back.fields(wiring.levels(answer))
@@ -84,7 +87,9 @@ class Bam(Pairwise):
             (cells,) = answer[0].nonzero()
             first, log = np.split(log, opened)
             first[:, :2], first[:, 2], first[:, 3] = (1, 0), other.start + cells, answer[0, cells]
-        run = self.resume(states, dynamics, streams, reverse=reverse, log=log, fields=fields)
+        run = self.resume(
+            states, dynamics, streams, reverse=reverse, log=log, fields=fields, hold_y=pick_one
+        )
         if log is not None:
             log[:, 0] += 1
         if dynamics.temperature:
@@ -101,7 +106,7 @@ class Bam(Pairwise):
         answer = (drive > 0).view(np.int8) - (drive < 0).view(np.int8)
         if tie := TIE_STATES[dynamics.tie]:
             answer[answer == 0] = tie
-        if pick_one and dynamics.update == "steepest":
+        if pick_one:
             strongest = np.full_like(answer, -1)
             strongest[np.arange(len(drive)), drive.argmax(axis=1)] = 1
             downhill = (self.wiring.levels(strongest) * drive).sum(axis=1, dtype=np.float64) >= 0

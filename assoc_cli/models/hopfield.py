@@ -52,8 +52,9 @@ class Pairwise(Network):
         reverse: bool = False,
         log: Numbers | None = None,
         fields: Numbers | None = None,
+        hold_y: bool = False,
     ) -> Run:
-        """Go on from whole states, in place, with every neuron free to change."""
+        """Go on from whole states, in place. `fields` are theirs, if they are known."""
         wiring = self.wiring
         plan = make_plan(
             dynamics,
@@ -61,6 +62,7 @@ class Pairwise(Network):
             descends=self.descends,
             layer_split=self.layers[-1].cells.start,
             y_first=reverse,
+            hold_y=hold_y,
         )
         memories = wiring.memories(states, fields)
         return run_kernel(wiring.engine(), plan, states, memories, streams, log)
