@@ -128,7 +128,7 @@ def random_patterns(
     check_range("--random", count, 1, MAX_CELLS)
     check_range("--shape", min(rows, columns), 1, MAX_CELLS)
     cells = random_cells(count, rows * columns, generator(seed, purpose), on)
-    return Patterns(cells, (rows, columns), (None,) * count, source="chance")
+    return Patterns(cells, (rows, columns), (None,) * count, source=f"random seed {seed}")
 
 
 def mixture(patterns: Patterns, names: Sequence[str]) -> Patterns:

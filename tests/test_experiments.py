@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import reference
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import assoc_cli as assoc
 from assoc_cli.experiments.workers import Interrupted
@@ -181,3 +182,11 @@ def test_the_radius_of_correction():
             assoc.train(assoc.read_patterns("alphabet"), rule="hebb")
         ).patterns
     } == {None}
+
+
+def test_blas_gets_its_threads_back(network):
+    with threadpool_limits(2):
+        for _ in range(5):
+            assoc.noise_sweep(network, trials=50)
+            network.recall(assoc.random_patterns(5000, 70))
+            assert {library["num_threads"] for library in threadpool_info()} == {2}

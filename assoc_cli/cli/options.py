@@ -165,7 +165,12 @@ class Reading:
         option("Rows x columns: cuts up tables, resizes pictures.", metavar="RxC", panel=READING),
     ] = None
     ink: Annotated[
-        str | None, option("The characters that mean an on cell.", metavar="CHARS", panel=READING)
+        str | None,
+        option(
+            "What means on: characters, a number, or black or white in pictures.",
+            metavar="CHARS",
+            panel=READING,
+        ),
     ] = None
     encoding: Annotated[
         str | None, option("The text's encoding, if not UTF-8.", metavar="NAME", panel=READING)

@@ -29,6 +29,17 @@ def add_scaled(total: Numbers, row: Numbers, factor: int) -> None:
         total[j] += narrow(factor) * row[j]
 
 
+def first_of(costs: Numbers, lowest: int) -> int:
+    """Where `lowest` first stands, or NOBODY if it gains nothing. A full pass beats a search."""
+    if lowest == 0:
+        return NOBODY
+    narrow = costs.dtype.type
+    first = narrow(len(costs))
+    for i in range(len(costs)):
+        first = min(first, narrow(i) if costs[i] == narrow(lowest) else narrow(len(costs)))
+    return int(first)
+
+
 class MatrixEngine(NamedTuple):
     """Full matrices. The memory is every neuron's field, less its threshold."""
 
@@ -57,22 +68,19 @@ class MatrixEngine(NamedTuple):
         else:
             add_scaled(memory, self.backward[i - sources], change)
 
-    def steepest(self, state: Cells, memory: Numbers) -> int:
+    def steepest(self, state: Cells, memory: Numbers, all_known: bool) -> int:
         """The neuron whose change lowers the energy most, in two loops that vectorise."""
         if not self.plain:
             return NO_SHORTCUT
         narrow, costs = memory.dtype.type, self.costs
         lowest = narrow(0)
         for i in range(len(state)):
-            cost = narrow(narrow(2 * state[i]) * memory[i]) if state[i] else narrow(-abs(memory[i]))
+            cost = narrow(narrow(state[i]) * memory[i])
+            if not all_known:  # setting an unknown cell gains half as much as a flip
+                cost = narrow(2 * cost) if state[i] else narrow(-abs(memory[i]))
             costs[i] = cost
             lowest = min(lowest, cost)
-        if lowest == 0:
-            return NOBODY
-        first = narrow(len(state))
-        for i in range(len(state)):
-            first = min(first, narrow(i) if costs[i] == lowest else narrow(len(state)))
-        return int(first)
+        return first_of(costs, lowest)
 
 
 class FactorEngine(NamedTuple):
@@ -102,7 +110,7 @@ class FactorEngine(NamedTuple):
     def change(self, memory: Numbers, i: int, old: int, new: int) -> None:
         add_scaled(memory, self.writes[i], level(new, self.off) - level(old, self.off))
 
-    def steepest(self, state: Cells, memory: Numbers) -> int:
+    def steepest(self, state: Cells, memory: Numbers, all_known: bool) -> int:
         return NO_SHORTCUT
 
 
@@ -113,13 +121,15 @@ class DenseEngine(NamedTuple):
     numbers relative to its largest current term. Patterns that round to nothing are skipped.
     """
 
-    cells: Cells  # (N, P)
+    patterns: Cells  # (P, N)
+    cells: Cells  # the same as (N, P)
     mantissas: Numbers  # of F(-N - 2) to F(N + 2)
     exponents: Numbers
     spare_bits: int  # so that P terms fit an int64
     live: Numbers  # scratch: the patterns that count
     pulls: Numbers  # scratch, (P, 3): their pull on a cell that differs, is unknown, or agrees
     totals: Numbers  # scratch: how many are live, and F's summed curvature
+    costs: Numbers  # scratch, (N,)
 
     def load(self, memory: Numbers) -> None:
         centre = len(self.exponents) // 2
@@ -162,8 +172,21 @@ class DenseEngine(NamedTuple):
         add_scaled(memory, self.cells[i], new - old)
         self.load(memory)
 
-    def steepest(self, state: Cells, memory: Numbers) -> int:
-        return NO_SHORTCUT
+    def steepest(self, state: Cells, memory: Numbers, all_known: bool) -> int:
+        """As `field` for every neuron, but pattern by pattern, in loops that vectorise."""
+        if not all_known:
+            return NO_SHORTCUT
+        costs = self.costs
+        for i in range(len(costs)):
+            costs[i] = 0
+        for k in range(self.totals[0]):
+            pattern, gain, loss = self.patterns[self.live[k]], self.pulls[k, 0], self.pulls[k, 2]
+            for i in range(len(costs)):
+                costs[i] += loss if pattern[i] == state[i] else -gain
+        lowest = 0
+        for i in range(len(costs)):
+            lowest = min(lowest, costs[i])
+        return first_of(costs, lowest)
 
 
 Engine = MatrixEngine | FactorEngine | DenseEngine

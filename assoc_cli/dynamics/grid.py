@@ -33,7 +33,7 @@ def find_divisor(arrays: Sequence[Numbers], smallest_field: float | None = None)
     denominator = _common_denominator(arrays, largest * TOLERANCE)
     if denominator and denominator * largest * terms < 2**FINE_BITS:
         return denominator
-    reach = largest + max(_largest_sum(array) for array in arrays)
+    reach = largest + max(_largest_sum(array) for array in arrays if array.ndim == 2)
     divisor = 2.0 ** (USUAL_BITS - math.frexp(reach)[1])
     # Each of a field's terms is off by at most half a grid step.
     if smallest_field is not None and smallest_field * divisor < terms:
@@ -41,15 +41,16 @@ def find_divisor(arrays: Sequence[Numbers], smallest_field: float | None = None)
     return divisor
 
 
-def rounded(values: Numbers, divisor: float) -> Numbers:
+def rounded(values: Numbers, divisor: float, out: Numbers | None = None) -> Numbers:
     """`values * divisor` as whole numbers."""
-    scaled = np.multiply(values, divisor, dtype=np.float64)
+    scaled = np.multiply(values, divisor, dtype=np.float64, out=out)
     return np.rint(scaled, out=scaled)
 
 
-def _largest_sum(array: Numbers) -> float:
-    sizes = np.abs(array)
-    return float(max(sizes.sum(axis).max() for axis in (0, 1)) if array.ndim == 2 else sizes.max())
+def _largest_sum(matrix: Numbers) -> float:
+    """A bound on any row's or column's sum of sizes (Cauchy-Schwarz), with no copy of it."""
+    squares = (np.einsum(f"ij,ij->{axis}", matrix, matrix).max() for axis in "ij")
+    return math.sqrt(max(squares) * max(matrix.shape))
 
 
 def _common_denominator(arrays: Sequence[Numbers], tolerance: float) -> int | None:

@@ -61,14 +61,16 @@ def settle(
     for probe in range(len(states)):
         state, memory, stream = states[probe], memories[probe], int(streams[probe])
         engine.load(memory)
-        if plan.order == ASYNC:
-            for i in range(len(state)):
-                scratch.order[i] = i
+        all_known = True
+        for i in range(len(state)):
+            all_known &= state[i] != 0
+        for i in range(len(state) if plan.order == ASYNC else 0):
+            scratch.order[i] = i
         stop, step, changes, chosen = LIMIT, 0, 0, NOBODY
         free, free_since = plan.layer_split if plan.hold_y else len(state), 0
         while True:
             if plan.order == STEEPEST:
-                chosen = steepest(engine, state[:free], memory, plan.tie)
+                chosen = steepest(engine, state[:free], memory, plan.tie, all_known)
                 if chosen == NOBODY and free < len(state):
                     free, free_since = len(state), step
                     continue
@@ -150,9 +152,9 @@ def together(
     return stream, changes
 
 
-def steepest(engine: Engine, state: Cells, memory: Numbers, tie: int) -> int:
+def steepest(engine: Engine, state: Cells, memory: Numbers, tie: int, all_known: bool) -> int:
     """The neuron whose update lowers the energy most, the first of equals, or NOBODY."""
-    chosen = engine.steepest(state, memory)
+    chosen = engine.steepest(state, memory, all_known)
     if chosen != NO_SHORTCUT and (chosen != NOBODY or not tie):
         return chosen
     chosen, best = NOBODY, 0

@@ -27,6 +27,23 @@ def exact_float(reach: float) -> type[np.floating[Any]]:
     return np.float32 if reach < 2**24 else np.float64
 
 
+def outer_products(rows: Numbers) -> Numbers:
+    """`rows.T @ rows`, exactly symmetric, from the upper half alone.
+
+    NumPy halves the work too, but then mirrors it cell by cell, which costs more than it saved.
+    """
+    size, band, strip = rows.shape[1], 128, 16
+    product = np.empty((size, size), rows.dtype)
+    for start in range(0, size, band):
+        these, later = slice(start, start + band), slice(start + band, None)
+        product[these, these] = rows[:, these].T @ rows[:, these]
+        np.matmul(rows[:, these].T, rows[:, later], out=product[these, later])
+    for start in range(0, size, strip):  # narrow, so that the rows being read stay in cache
+        these, later = slice(start, start + strip), slice(start + strip, None)
+        product[later, these] = product[these, later].T
+    return product
+
+
 def check_matrix_fits(rows: int, columns: int, advice: str, most: int = MAX_WEIGHTS) -> None:
     """Refuse a full matrix of more than `most` weights before any of it is allocated."""
     if rows * columns > most:
@@ -88,19 +105,19 @@ class Factors:
     def reach(self) -> float:
         """No field, and no partial sum of one, is larger than this."""
         overlaps = np.abs(self.left).sum(axis=0, dtype=np.float64)
-        extra = 0 if self.diagonal is None else np.abs(self.diagonal)
-        return float((np.abs(self.right) @ overlaps + extra).max())
+        extra = 0 if self.diagonal is None else np.abs(self.diagonal).max()
+        return float(np.maximum(self.right.max(axis=0), -self.right.min(axis=0)) @ overlaps + extra)
 
     @cached_property
     def _narrow(self) -> tuple[Numbers, Numbers]:
         dtype = exact_float(self.reach)
-        return self.left.astype(dtype), self.right.T.astype(dtype)
+        return self.left.astype(dtype, copy=False), self.right.T.astype(dtype, copy=False)
 
     @cached_property
     def matrix(self) -> Numbers:
         check_matrix_fits(*self.shape, "This network works through its factors alone.")
         left, right = self._narrow
-        product = left @ right
+        product = outer_products(right) if self.left is self.right else left @ right
         if self.diagonal is not None:
             np.fill_diagonal(product, self.self_links)
         return product
@@ -109,7 +126,9 @@ class Factors:
         """(B, sources) activity to (B, destinations) fields, by the cheaper route."""
         left, right = self._narrow
         activity = levels.astype(left.dtype)
-        if left.size + right.size > self.shape[0] * self.shape[1]:
+        # Thin products and the diagonal's extra passes cost about as much as 32 more ranks.
+        through_factors = (len(right) + 32) * sum(self.shape)
+        if self.shape[0] * self.shape[1] <= min(through_factors, FACTORS_ABOVE):
             return activity @ self.matrix
         fields = (activity @ left) @ right
         if self.diagonal is not None:

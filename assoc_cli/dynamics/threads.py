@@ -5,17 +5,15 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+Work = Callable[[Any], Any]
+Mapper = Callable[[Iterable[Any]], Iterator[Any]]
+"""Maps some `Work` over items, lazily and in order."""
 
 _worker = threading.local()
-_lock = threading.Lock()
-_limits = ExitStack()
-_holders = 0
 
 
 def cores() -> int:
@@ -33,33 +31,22 @@ def _blas(scipy_is_loaded: bool) -> Any:
 
 @contextmanager
 def one_core() -> Iterator[None]:
-    """Keep the calling thread's work on one core, which also makes BLAS's rounding repeatable.
-
-    BLAS's setting belongs to the process, so it is restored only when the last holder leaves.
-    """
-    global _holders
-    with _lock:
-        blas = _blas("scipy.linalg" in sys.modules)
-        if any(library.num_threads != 1 for library in blas.lib_controllers):
-            _limits.enter_context(blas.limit(limits=1))
-        _holders += 1
-    was_busy, _worker.busy = getattr(_worker, "busy", False), True
-    try:
+    """Keep BLAS to one thread, which also makes its rounding the same on any number of cores."""
+    with _blas("scipy.linalg" in sys.modules).limit(limits=1):
         yield
+
+
+def on_one_core(work: Work, item: Any) -> Any:
+    """`work(item)` as a pool's worker, which starts no threads of its own."""
+    _worker.busy = True
+    try:
+        with one_core():
+            return work(item)
     finally:
-        _worker.busy = was_busy
-        with _lock:
-            _holders -= 1
-            if not _holders:
-                _limits.close()
+        _worker.busy = False
 
 
-def on_one_core(work: Callable[[Item], Result], item: Item) -> Result:
-    with one_core():
-        return work(item)
-
-
-def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+def in_order(submit: Work, items: Iterable[Any], ahead: int) -> Iterator[Any]:
     """The results of the futures that `submit` makes, with at most `ahead` of them pending."""
     pending: deque[Any] = deque()
     for item in items:
@@ -70,18 +57,20 @@ def in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -
         yield pending.popleft().result()
 
 
-def thread_map(
-    work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
-) -> Iterator[Result]:
-    """Like `map`, on `jobs` threads. Inside another `thread_map` it adds no threads."""
+@contextmanager
+def thread_pool(work: Work, jobs: int | None = None) -> Iterator[Mapper]:
+    """A mapper on `jobs` threads. Inside another pool's worker, it stays on that thread."""
     if getattr(_worker, "busy", False):
-        yield from map(work, items)
+        yield partial(map, work)
         return
     from concurrent.futures import ThreadPoolExecutor
 
     jobs = jobs or cores()
     pool = ThreadPoolExecutor(jobs)
-    try:
-        yield from in_order(lambda item: pool.submit(on_one_core, work, item), items, 4 * jobs)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    # OpenBLAS has one limit for the process, which the thread that set it must restore. So it is
+    # set here, around the workers, as well as in each of them for a BLAS with a limit per thread.
+    with one_core():
+        try:
+            yield partial(in_order, partial(pool.submit, on_one_core, work), ahead=4 * jobs)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)

@@ -1,13 +1,13 @@
 """Running cells on a Dask cluster."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
 from .. import __version__
-from ..dynamics.threads import in_order, on_one_core
+from ..dynamics.threads import Mapper, Work, in_order, on_one_core
 from ..errors import AssocError
 
 CONNECT_SECONDS = 5
@@ -16,9 +16,7 @@ CELLS_AHEAD = 2048  # enough to keep a large cluster busy; each result is a few 
 
 
 @contextmanager
-def cluster(
-    work: Callable[[Any], Any], address: str
-) -> Iterator[Callable[[Iterable[Any]], Iterator[Any]]]:
+def cluster(work: Work, address: str) -> Iterator[Mapper]:
     """A function that maps `work` over cells on the cluster. Dask redoes a lost worker's cells."""
     try:
         from distributed import Client, KilledWorker
@@ -70,5 +68,5 @@ def _check_workers(client: Any, address: str) -> None:
         raise AssocError(f"Every worker needs assoc {__version__}. Install it there.")
 
 
-def _hold(work: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def _hold(work: Work) -> Work:
     return work

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.linalg  # noqa: F401 (rules use its BLAS, which must be loaded before a pool can limit it)
 
 from ..dynamics.links import Numbers
 from ..dynamics.run import TIE_STATES

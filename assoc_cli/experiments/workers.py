@@ -5,15 +5,11 @@ order, so neither the place nor the number of workers changes a digit.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from contextlib import AbstractContextManager
 from typing import Any
 
-from ..dynamics.threads import thread_map
+from ..dynamics.threads import Mapper, Work, thread_pool
 from ..errors import AssocError, check_range
-
-Work = Callable[[Any], Any]
-Mapper = Callable[[Iterable[Any]], Iterator[Any]]
 
 Progress = Callable[[int, int | None], None]
 """Called with the cells done, and the total if it is known."""
@@ -33,7 +29,7 @@ def workers(work: Work, jobs: int | None, scheduler: str | None) -> AbstractCont
     """A function that maps `work` over cells, lazily and in order."""
     check_range("--jobs", jobs, 1, 1024)
     if scheduler is None:
-        return nullcontext(partial(thread_map, work, jobs=jobs))
+        return thread_pool(work, jobs)
     if jobs is not None:
         raise AssocError("--jobs counts local cores; with --scheduler, the cluster's workers run.")
     from .cluster import cluster

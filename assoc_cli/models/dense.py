@@ -46,6 +46,7 @@ class Dense(PatternKeeper):
     ) -> Run:
         count = len(self.stored)
         engine = DenseEngine(
+            np.ascontiguousarray(self.stored),
             self._cells_by_neuron,
             *self._table,
             # Twice the sum of P pulls, each below 2**53, must stay below 2**63.
@@ -53,6 +54,7 @@ class Dense(PatternKeeper):
             live=np.empty(count, np.uint32),
             pulls=np.empty((count, 3), np.int64),
             totals=np.empty(2, np.int64),
+            costs=np.empty(self.patterns.size, np.int64),
         )
         memories = overlaps(probes, self.stored).astype(np.int32)
         return run_kernel(engine, make_plan(dynamics), self.starts(probes), memories, streams, log)

@@ -31,7 +31,7 @@ def nearest(states: Cells, stored: Cells, preferred: Numbers | None = None) -> N
     size = stored.shape[1]
     position, inverted = np.full((2, len(states)), NONE)
     distance = np.full(len(states), size)
-    for rows, table in _overlap_blocks(states, stored):
+    for rows, table in overlap_blocks(states, stored):
         each = np.arange(len(table))
         best, worst = table.argmax(axis=1), table.argmin(axis=1)
         if preferred is not None:
@@ -51,7 +51,7 @@ def ceiling(probes: Cells, stored: Cells, expected: Numbers, kinds: Numbers) -> 
     Patterns of one kind are the same memory under two names, so either is right.
     """
     scores = np.empty(len(probes))
-    for rows, table in _overlap_blocks(probes, stored):
+    for rows, table in overlap_blocks(probes, stored):
         tied = table == table.max(axis=1, keepdims=True)
         right = tied & (kinds == kinds[expected[rows], None])
         scores[rows] = right.sum(axis=1) / tied.sum(axis=1)
@@ -69,7 +69,7 @@ def closest_pair(cells: Cells) -> tuple[int, int, int] | None:
     if len(cells) < 2:
         return None
     pairs = []
-    for rows, table in _overlap_blocks(cells, cells):
+    for rows, table in overlap_blocks(cells, cells):
         np.fill_diagonal(table[:, rows], -np.inf)
         row, column = map(int, np.unravel_index(table.argmax(), table.shape))
         pairs.append((int(cells.shape[1] - table[row, column]) // 2, rows.start + row, column))
@@ -77,7 +77,7 @@ def closest_pair(cells: Cells) -> tuple[int, int, int] | None:
     return first, second, distance
 
 
-def _overlap_blocks(states: Cells, stored: Cells) -> Iterator[tuple[slice, Numbers]]:
+def overlap_blocks(states: Cells, stored: Cells) -> Iterator[tuple[slice, Numbers]]:
     """The overlap table in blocks of rows, so that memory does not grow as B * P."""
     height = max(64, 2**22 // max(stored.shape))
     for start in range(0, len(states) if len(stored) else 0, height):

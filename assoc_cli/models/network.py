@@ -13,7 +13,7 @@ from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.links import FACTORS_ABOVE, Numbers
 from ..dynamics.run import Run, streams_for
 from ..dynamics.settings import Dynamics, Tie, Update
-from ..dynamics.threads import cores, thread_map
+from ..dynamics.threads import cores, thread_pool
 from ..errors import AssocError, counted
 from ..noise import corrupt
 from ..patterns import Cells, Patterns, Shape, shape_text
@@ -158,7 +158,8 @@ class Network(ABC):
         chunks = -(-work // (CHUNK_CELLS * cores())) * cores()
         rows = -(-len(probes) // chunks)
         slices = (slice(start, start + rows) for start in range(0, len(probes), rows))
-        return Run(*map(np.concatenate, zip(*thread_map(settle_rows, slices), strict=True)))
+        with thread_pool(settle_rows) as run:
+            return Run(*map(np.concatenate, zip(*run(slices), strict=True)))
 
     def trace(
         self,

@@ -1,5 +1,6 @@
 """Laying out sentences and tables. Every string that comes through here is shown as plain text."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -93,7 +94,8 @@ def percent(share: float) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    return f"{100 * low:.1f}-{100 * high:.1f}"
+    """In percent, rounded outwards."""
+    return f"{math.floor(1000 * low) / 10}-{math.ceil(1000 * high) / 10}"
 
 
 def number(value: float | None) -> str | None:

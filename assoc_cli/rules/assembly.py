@@ -38,9 +38,8 @@ def assemble(
         scale = find_divisor([*matrices, thresholds], learned.smallest_field)
     else:
         scale = _decimal_scale(np.append(thresholds, 0 if two_layers else forward.self_links), unit)
-    if scale != 1 or learned.divisor is None or isinstance(forward, Factors):
-        forward = _scaled(forward, scale)
-        backward = backward and _scaled(backward, scale)
+    forward = _scaled(forward, scale, in_place=True)
+    backward = backward and _scaled(backward, scale, in_place=True)
     return Wiring(
         forward,
         (backward or forward).transposed() if two_layers else None,
@@ -94,9 +93,9 @@ def _decimal_scale(values: Numbers, divisor: float) -> int:
     return scale
 
 
-def _scaled(links: Links, scale: float) -> Links:
+def _scaled(links: Links, scale: float, in_place: bool = False) -> Links:
     if isinstance(links, Matrix):
-        return Matrix(rounded(links.matrix, scale))
+        return Matrix(rounded(links.matrix, scale, links.matrix if in_place else None))
     right = links.right if scale == 1 else rounded(links.right, scale)
     diagonal = None if links.diagonal is None else rounded(links.diagonal, scale)
     return Factors(links.left, right, diagonal)

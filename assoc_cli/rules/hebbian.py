@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..dynamics.links import Factors
+from ..dynamics.links import Factors, outer_products
 from ..errors import check_range
 from ..patterns import Cells
 from .learned import Learned
@@ -22,7 +22,7 @@ def covariance(patterns: Cells) -> Learned:
     """
     bias = patterns.mean()
     centred = patterns - bias
-    weights = centred.T @ centred / patterns.shape[1]
+    weights = outer_products(centred) / patterns.shape[1]
     np.fill_diagonal(weights, 0)
     return Learned(weights, bias * (weights.sum(axis=1) - (1 - bias**2)))
 
@@ -37,4 +37,4 @@ def oja(patterns: Cells, *, eta: float | None = None) -> Learned:
     count, size = patterns.shape
     rate = 1 / count if eta is None else eta
     faded = patterns * np.sqrt((1 - rate) ** np.arange(count)[::-1, None] / size)
-    return Learned(faded.T @ faded)
+    return Learned(outer_products(faded))

@@ -1,11 +1,12 @@
 """Pseudo-inverse rules: three ways to the projector on the patterns' span, and one for a BAM."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ..dynamics.grid import rounded
-from ..dynamics.links import FACTORS_ABOVE, Factors, Numbers
+from ..dynamics.links import FACTORS_ABOVE, Factors, Numbers, outer_products
 from ..errors import check_range
 from ..patterns import Cells
 from .learned import Learned
@@ -15,7 +16,7 @@ MOST_DOUBLINGS = 30
 
 
 def projection(patterns: Cells) -> Learned:
-    """W = pinv(X) X, from the eigenvectors of the smaller Gram matrix. Cost: N P^2 + N^2 P."""
+    """W = pinv(X) X, by way of the smaller Gram matrix. Cost: N P^2 + N^2 P."""
     return _from_basis(_orthonormal_rows(patterns))
 
 
@@ -91,7 +92,12 @@ def _orthonormal_rows(patterns: Cells) -> Numbers:
     """A basis of the patterns' span, whatever their rank."""
     rows = patterns.astype(np.float64)
     wide = len(rows) <= rows.shape[1]
-    values, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    gram = rows @ rows.T if wide else rows.T @ rows
+    with suppress(np.linalg.LinAlgError):  # clearly independent rows have a quicker way
+        inverse = np.linalg.inv(np.linalg.cholesky(gram))
+        if wide and np.square(inverse).sum() * np.abs(gram).sum(axis=0).max() < 1e4:
+            return inverse @ rows
+    values, vectors = np.linalg.eigh(gram)
     real = values > values[-1] * len(values) * np.finfo(float).eps * 4
     values, vectors = values[real], vectors[:, real]
     if not wide:
@@ -108,7 +114,7 @@ def _pseudo_inverse(cells: Cells) -> Numbers:
 
 def _from_basis(basis: Numbers) -> Learned:
     if basis.shape[1] ** 2 <= FACTORS_ABOVE:
-        return _from_projector(basis.T @ basis)
+        return _from_projector(outer_products(basis))
     alone = np.einsum("ki,ki->i", basis, basis) > 1 - NEGLIGIBLE
     columns = np.where(alone, 0, basis).T
     # A field sums products of two factors, and has 50 bits in all.
