@@ -1,9 +1,11 @@
 """--scheduler, on a real scheduler and two workers that listen on 127.0.0.1 alone."""
 
+import re
 import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from distributed import Client
@@ -42,7 +44,8 @@ def cluster(tmp_path):
 
 def test_a_cluster_gives_the_local_results_though_a_worker_dies(assoc, cluster):
     address, workers = cluster
-    line = "capacity --rule hebb,projection --neurons 30 --noise 0.1 --update async --format json"
+    page = (Path(__file__).parents[1] / "docs" / "commands.md").read_text(encoding="utf-8")
+    line = re.search(r"^assoc (.*) --scheduler", page, re.M)[1] + " --noise 0.1 --update async"
     remote = assoc(f"{line} --scheduler {address}")
     assert remote.json["rows"]
     assert remote.out == assoc(line).out

@@ -71,6 +71,8 @@ def thread_pool(work: Work, jobs: int | None = None) -> Iterator[Mapper]:
     # set here, around the workers, as well as in each of them for a BLAS with a limit per thread.
     with one_core():
         try:
-            yield partial(in_order, partial(pool.submit, on_one_core, work), ahead=4 * jobs)
+            yield partial(
+                in_order, lambda item: pool.submit(on_one_core, work, item), ahead=4 * jobs
+            )
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

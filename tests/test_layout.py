@@ -1,0 +1,43 @@
+"""Imports point down the layers, and each library stays in its own."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import assoc_cli
+
+PACKAGE = Path(assoc_cli.__file__).parent
+LAYERS = [
+    "cli",
+    "report",
+    "formats",
+    "experiments",
+    "rules",
+    "models",
+    "dynamics",
+    "noise",
+    "patterns",
+    "errors",
+]
+HOMES = {"typer": {"cli"}, "rich": {"report"}, "matplotlib": {"report"}, "numba": {"dynamics"}}
+
+
+def imports(path):
+    """The top-level name of each import: a layer of ours, or a library."""
+    depth = len(path.relative_to(PACKAGE).parts)
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and node.level in (0, depth):
+            yield node.module.split(".")[0]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_down(layer):
+    paths = [*PACKAGE.glob(f"{layer}/**/*.py"), *PACKAGE.glob(f"{layer}.py")]
+    assert paths
+    for path in paths:
+        for name in imports(path):
+            assert name not in LAYERS[: LAYERS.index(layer)], path
+            assert layer in HOMES.get(name, {layer}), path
