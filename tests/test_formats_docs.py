@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from assoc_cli.formats import files, image, notation, reading, yaml_nodes
+from assoc_cli.formats import files, yaml_nodes
+from assoc_cli.formats.layouts import image, notation, reading
 from assoc_cli.formats.read import read_patterns
 from assoc_cli.patterns import MAX_CELLS, shape_text
 

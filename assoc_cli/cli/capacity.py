@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from . import values
+from .inputs import Pairing, Reading
 from .options import (
     RULE_NAMES,
     Erase,
@@ -11,8 +12,6 @@ from .options import (
     Noise,
     On,
     Only,
-    Pairing,
-    Reading,
     Running,
     Scaling,
     Temperature,

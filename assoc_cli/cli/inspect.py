@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from .options import DEFAULT_WEIGHTS, Running, Weights, open_network, option
+from .inputs import open_network
+from .options import DEFAULT_WEIGHTS, Running, Weights, option
 from .output import Output, Plot, check_plot
 
 EXAMPLES = ["assoc inspect", "assoc inspect --matrix", "assoc inspect --plot weights.png"]

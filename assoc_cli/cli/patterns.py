@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from ..errors import AssocError
 from ..formats.files import check_writable
 from . import values
+from .inputs import Pairing, Reading
 from .options import (
     OUTPUT,
     Cover,
@@ -16,8 +17,6 @@ from .options import (
     Noise,
     On,
     Only,
-    Pairing,
-    Reading,
     Seed,
     files,
     option,

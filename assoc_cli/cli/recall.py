@@ -4,6 +4,7 @@ from typing import Annotated
 
 from ..errors import AssocError, listed
 from . import values
+from .inputs import Reading, open_network
 from .options import (
     CORRUPTING,
     DAMAGING,
@@ -15,13 +16,11 @@ from .options import (
     Flips,
     Noise,
     Only,
-    Reading,
     Reverse,
     Running,
     Temperature,
     Weights,
     files,
-    open_network,
     option,
     refuse,
 )

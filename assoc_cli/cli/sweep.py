@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from . import values
+from .inputs import Pairing, Reading, open_network
 from .options import (
     DAMAGING,
     DEFAULT_WEIGHTS,
@@ -12,15 +13,12 @@ from .options import (
     ModelName,
     On,
     Only,
-    Pairing,
-    Reading,
     Reverse,
     Running,
     Scaling,
     Tuning,
     Weights,
     files,
-    open_network,
     option,
     refuse,
 )

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from ..errors import AssocError
+from .inputs import Pairing, Reading
 from .options import (
     DEFAULT_WEIGHTS,
     READING,
@@ -10,8 +11,6 @@ from .options import (
     Force,
     ModelName,
     Only,
-    Pairing,
-    Reading,
     Seed,
     Tuning,
     files,

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..patterns import Cells
 from .engines import Engine, FactorEngine, MatrixEngine
-from .links import FACTORS_ABOVE, Factors, Links, Matrix, Numbers
+from .links import FACTORS_ABOVE, MAX_WEIGHTS, Factors, Links, Matrix, Numbers
+
+MATRIX_FROM_RANK = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Wiring:
 
     @property
     def factored(self) -> bool:
-        """Whether the network is too large for a full matrix, and runs on its factors."""
+        """Whether the network is large, and is kept as its factors."""
         rows, columns = self.forward.shape
         return isinstance(self.forward, Factors) and rows * columns > FACTORS_ABOVE
 
@@ -80,7 +82,14 @@ class Wiring:
 
     @cached_property
     def _engine(self) -> MatrixEngine | FactorEngine:
-        return self._factor_engine() if self.factored else self._matrix_engine()
+        links = self.forward
+        if not (self.factored and isinstance(links, Factors)):
+            return self._matrix_engine()
+        # Factors cost their rank at every visit, and a matrix a row only at each change.
+        is_compact = links.shape[0] * links.shape[1] <= MAX_WEIGHTS and links.reach < 2**24
+        if is_compact and links.left.shape[1] > MATRIX_FROM_RANK:
+            return self._matrix_engine()
+        return self._factor_engine(links)
 
     def _matrix_engine(self) -> MatrixEngine:
         forward = self.forward.matrix
@@ -98,10 +107,8 @@ class Wiring:
             costs=np.empty(len(self.thresholds), narrow),
         )
 
-    def _factor_engine(self) -> FactorEngine:
-        forward, backward = self.forward, self.backward
-        assert isinstance(forward, Factors)
-        writes, reads = forward.left, forward.right
+    def _factor_engine(self, forward: Factors) -> FactorEngine:
+        writes, reads, backward = forward.left, forward.right, self.backward
         if isinstance(backward, Factors):
             # X writes the overlaps that Y reads, and Y those that X reads.
             (n, m), there, back = forward.shape, writes.shape[1], backward.left.shape[1]

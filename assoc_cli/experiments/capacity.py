@@ -1,7 +1,7 @@
 """How many patterns a rule holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
 from typing import Any
@@ -10,48 +10,14 @@ import numpy as np
 
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import AssocError, check_range
-from ..noise import Corruption, share_of
-from ..patterns import MAX_CELLS, Patterns
+from ..noise import Corruption
+from ..patterns import Patterns
 from ..rules.table import Model, check_options, find_rule, rules_of
-from ..rules.training import MAX_PATTERNS, check_size, storable
+from ..rules.training import storable
+from .edge import CapacityRow, Edge, Search
 from .loading import Loading, Score, Study, Trial
-from .theory import Bound, capacity_bounds, one_step_error, wilson_interval
+from .theory import one_step_error, wilson_interval
 from .workers import Interrupted, Progress, check_work, reporting, workers
-
-CAP_LOAD = 2  # no pairwise rule holds more random patterns per neuron
-SCAN_UP_TO = 64  # a given set this small is tried at every count: its rates are far from smooth
-
-
-@dataclass(frozen=True)
-class CapacityRow:
-    """One rule, size and count, over all trials."""
-
-    rule: str
-    neurons: int
-    patterns: int
-    load: float
-    rate: float
-    low: float
-    high: float
-    bit_error: float
-    one_step_error: float
-    one_step_theory: float | None
-    overlap: float
-    passed: bool
-    stores_nothing: bool  # it also left random states unchanged
-
-
-@dataclass(frozen=True)
-class Edge:
-    """The last count before the first failure. `at_least`: no count that was tried failed."""
-
-    rule: str
-    neurons: int
-    patterns: int
-    load: float
-    at_least: bool
-    theory: float | None  # in patterns: the first of `bounds`
-    bounds: list[Bound]
 
 
 @dataclass(frozen=True)
@@ -102,7 +68,7 @@ def capacity(
     check_options(chosen, options)
     sizes = _sizes(patterns, model, neurons, outputs, on)
     searches = [
-        _Search.of(Study(rule, *size), patterns, load, count) for rule in chosen for size in sizes
+        Search.of(Study(rule, *size), patterns, load, count) for rule in chosen for size in sizes
     ]
 
     # Given patterns train the same network each time, so their trials share one.
@@ -123,7 +89,7 @@ def capacity(
     }
     fair = patterns is None and on in (None, 0.5)
 
-    def result(finished: Sequence[_Search]) -> Capacity:
+    def result(finished: Sequence[Search]) -> Capacity:
         rows = [search.rows[at] for search in searches for at in sorted(search.rows)]
         edges = [search.edge(fair, max_error == 0, success == 1) for search in finished]
         return Capacity(rows, edges, settings)
@@ -143,60 +109,6 @@ def capacity(
     except KeyboardInterrupt:
         raise Interrupted(result([s for s in searches if not s.next_counts()])) from None
     return result(searches)
-
-
-@dataclass
-class _Search:
-    """The counts that one study has tried, and those that it should try next."""
-
-    study: Study
-    counts: list[int]  # as asked for; empty if the edge is to be found
-    cap: int
-    rows: dict[int, CapacityRow] = field(default_factory=dict)
-
-    @classmethod
-    def of(
-        cls,
-        study: Study,
-        given: Patterns | None,
-        load: Sequence[float] | None,
-        count: Sequence[int] | None,
-    ) -> "_Search":
-        if load is not None and count is not None:
-            raise AssocError("--load and --count say the same thing. Give one of them.")
-        size = max(study.neurons, study.outputs)
-        check_size(study.rule, size)
-        most = min(MAX_PATTERNS, MAX_CELLS // size) if given is None else len(given)
-        for share in load or ():
-            check_range("--load", share, 1e-9, most / study.neurons)
-        for number in count or ():
-            check_range("--count", number, 1, most)
-        counts = count or [max(1, share_of(share, study.neurons)) for share in load or ()]
-        if given is not None and not counts and most <= SCAN_UP_TO:
-            counts = range(1, most + 1)
-        cap = min(most, CAP_LOAD * study.neurons) if given is None else most
-        return cls(study, sorted(set(counts)), cap)
-
-    def bracket(self) -> tuple[int, int | None]:
-        """The last count before the first failure, and that failure."""
-        failed = min((at for at, row in self.rows.items() if not row.passed), default=None)
-        return max((at for at in self.rows if failed is None or at < failed), default=0), failed
-
-    def next_counts(self) -> list[int]:
-        if self.counts:
-            return [at for at in self.counts if at not in self.rows]
-        passed, failed = self.bracket()
-        if failed is not None:
-            return [(passed + failed) // 2] if failed - passed > 1 else []
-        larger = min(self.cap, max(2 * passed, self.study.neurons // 16, 1))
-        return [larger] if larger > passed else []
-
-    def edge(self, fair: bool, exact: bool, every: bool) -> Edge:
-        (rule, neurons, outputs), (passed, failed) = self.study, self.bracket()
-        bounds = capacity_bounds(rule.model, rule.name, neurons, outputs, exact=exact, every=every)
-        bounds = bounds if fair else []
-        theory = bounds[0].patterns if bounds else None
-        return Edge(rule.name, neurons, passed, passed / neurons, failed is None, theory, bounds)
 
 
 def _sizes(
@@ -223,7 +135,7 @@ def _sizes(
     return [(size, (outputs or size) if model == "bam" else 0) for size in sizes]
 
 
-def _resolve(loading: Loading, searches: Sequence[_Search], trials: int) -> Dynamics:
+def _resolve(loading: Loading, searches: Sequence[Search], trials: int) -> Dynamics:
     """The dynamics as the first study runs them, and a refusal now of what would fail later."""
     for search in searches:
         loading.corruption.counts(search.study.neurons)

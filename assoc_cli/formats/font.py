@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ..errors import AssocError
 from ..patterns import Patterns, Shape
 from .files import read_bytes
-from .reading import Reading, excerpt
+from .layouts.reading import Reading, excerpt
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import counted
-from . import npy
-from .fields import delimiter_of, is_blank, plain, split_fields, trim_delimiters
 from .files import decode, display_name, read_bytes
-from .reading import MAX_LINES, Reading, excerpt
+from .layouts import npy
+from .layouts.fields import delimiter_of, is_blank, plain, split_fields, trim_delimiters
+from .layouts.reading import MAX_LINES, Reading, excerpt
 
 _NOISE = re.compile(r"(?:#|%|//).*|^[ \t]*\w+[ \t]*=|[\w.]{1,30}\(|[()]", re.MULTILINE)
 

@@ -9,16 +9,16 @@ import numpy as np
 
 from ..errors import AssocError, listed
 from ..patterns import MAX_CELLS, Patterns, Shape, shape_text
-from . import npy
-from .brackets import BRACKETED, bracket_tree
-from .columns import find_columns
 from .files import STDIN, decode, display_name, folder_files, locate, read_bytes
-from .json_tree import json_tree
-from .notation import Notation
-from .reading import MAX_LINES, Reading
-from .table import read_table
-from .text import read_blocks
-from .tree import read_tree
+from .layouts import npy
+from .layouts.brackets import BRACKETED, bracket_tree
+from .layouts.columns import find_columns
+from .layouts.json_tree import json_tree
+from .layouts.notation import Notation
+from .layouts.reading import MAX_LINES, Reading
+from .layouts.table import read_table
+from .layouts.text import read_blocks
+from .layouts.tree import read_tree
 
 _TEXT_SUFFIXES = ("", ".yaml", ".yml", ".json", ".txt", ".csv", ".tsv", ".dat")
 _MARKDOWN_FENCE = re.compile(r"^```\w*[ ]*$", re.MULTILINE)
@@ -105,7 +105,7 @@ def _by_format(path: str | Path, encoding: str | None, reading: Reading) -> Patt
     if data.startswith(b"PK\x03\x04"):
         raise reading.error("it is a workbook or an archive. Save the sheet as CSV, or unpack it.")
     if suffix not in _TEXT_SUFFIXES or data.startswith(b"\x89PNG"):
-        from .image import is_image_suffix, read_image
+        from .layouts.image import is_image_suffix, read_image
 
         if suffix in _TEXT_SUFFIXES or is_image_suffix(suffix):
             return read_image(data, reading)
@@ -125,7 +125,7 @@ def _from_text(text: str, suffix: str, reading: Reading) -> Patterns:
     reading.limit(text.count("\n"), MAX_LINES, "lines")
     opening = text[:20_000]
     if is_yaml or _YAML.search(opening):
-        from .yaml_tree import yaml_tree
+        from .layouts.yaml_tree import yaml_tree
 
         return read_tree(yaml_tree(text, reading), reading)
     if BRACKETED.search(opening):

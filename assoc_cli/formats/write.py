@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import AssocError, counted, listed, suggestion
 from ..patterns import Cells, Patterns, Shape, row_strings, shape_text
 from .files import atomic_write, spreadsheet_safe
-from .notation import Notation
+from .layouts.notation import Notation
 
 KINDS = {
     ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".txt": "patterns", ".csv": "csv",
@@ -38,7 +38,7 @@ def write_patterns(patterns: Patterns, path: str | Path) -> list[str]:
         )
     with atomic_write(path) as file:
         if kind in _IMAGES:
-            from .image import image_bytes
+            from .layouts.image import image_bytes
 
             file.write(image_bytes(patterns.cells.reshape(patterns.shape) > 0, suffix))
         elif kind == "npy":

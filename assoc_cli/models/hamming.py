@@ -13,6 +13,7 @@ from ..errors import AssocError
 from ..patterns import Cells
 from .keeper import PatternKeeper
 from .nearest import overlaps
+from .result import Recall
 from .trace import Trace, thinned
 
 
@@ -50,23 +51,16 @@ class Hamming(PatternKeeper):
         changes = (states != probes).sum(axis=1)
         return Run(states, stops, steps, changes, np.empty((len(probes), 0)))
 
-    def trace(
-        self,
-        probe: Cells,
-        dynamics: Dynamics,
-        *,
-        reverse: bool = False,
-        every: int | None = None,
-        most: int | None = None,
-    ) -> Trace:
+    def trace(self, result: Recall, probe: int, every: int | None, most: int | None) -> Trace:
         if every is not None:
             raise AssocError("--every counts single-neuron updates; a hamming network makes none.")
-        activations = self._scores(probe[None])
+        probes, dynamics = result.probes.cells[[probe]], result.dynamics
+        activations = self._scores(probes)
         history = [activations[0].copy()]
         history += [activations[0].copy() for _ in self._compete(activations, dynamics)]
         # With nothing to decide, the verdict still needs a frame of its own after the probe.
         steps = thinned(len(history), most) if len(history) > 1 else np.zeros(2, int)
-        states = np.repeat(probe[None], len(steps), axis=0)
+        states = np.repeat(probes, len(steps), axis=0)
         states[-1] = self._verdict(activations)[0][0]
         return Trace(steps, states, activations=np.array(history)[steps])
 

@@ -19,7 +19,7 @@ from ..noise import corrupt
 from ..patterns import Cells, Patterns, Shape, shape_text
 from .nearest import NONE
 from .result import Recall
-from .trace import Trace, replay
+from .trace import Trace, empty_log, replay
 
 CHUNK_CELLS = 2**19  # a chunk's fields stay in cache, and Ctrl-C is heard between chunks
 THREADS_FROM = 2**16  # below this many cells, starting threads costs more than they save
@@ -153,7 +153,7 @@ class Network(ABC):
             return self.settle(chunk, dynamics, own, reverse=reverse)
 
         work = len(probes) * self.stored.shape[1] * dynamics.sweeps
-        if work < THREADS_FROM or len(probes) == 1:
+        if work < THREADS_FROM:
             return settle_rows(slice(None))
         chunks = -(-work // (CHUNK_CELLS * cores())) * cores()
         rows = -(-len(probes) // chunks)
@@ -161,22 +161,14 @@ class Network(ABC):
         with thread_pool(settle_rows) as run:
             return Run(*map(np.concatenate, zip(*run(slices), strict=True)))
 
-    def trace(
-        self,
-        probe: Cells,
-        dynamics: Dynamics,
-        *,
-        reverse: bool = False,
-        every: int | None = None,
-        most: int | None = None,
-    ) -> Trace:
-        """One probe's way to rest. A run is repeatable, so the first one just sizes the log."""
-        probes = probe[None]
-        streams = _streams(probes, dynamics)
-        run = self.settle(probes, dynamics, streams, reverse=reverse)
-        log = np.empty((run.changes[0], 4), np.int64)
-        self.settle(probes, dynamics, streams, reverse=reverse, log=log)
-        start = self.starts(probes, reverse)[0]
+    def trace(self, result: Recall, probe: int, every: int | None, most: int | None) -> Trace:
+        """One probe's way to rest. A run is repeatable, so it is made again, with a log."""
+        probes, dynamics = result.probes.cells[[probe]], result.dynamics
+        log = empty_log(int(result.run.changes[probe]), int(result.steps[probe]))
+        run = self.settle(
+            probes, dynamics, _streams(probes, dynamics), reverse=result.reverse, log=log
+        )
+        start = self.starts(probes, result.reverse)[0]
         opening = len(self.layers) - 1
         trace = replay(start, log, int(run.steps[0]), dynamics, opening, every, most)
         return replace(trace, energies=self.energy(trace.states))

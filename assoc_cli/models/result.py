@@ -142,10 +142,7 @@ class Recall:
 
         `most` thins it evenly to that many frames, keeping the first and the last.
         """
-        cells = self.probes.cells[probe]
-        return self.network.trace(
-            cells, self.dynamics, reverse=self.reverse, every=every, most=most
-        )
+        return self.network.trace(self, probe, every, most)
 
     def _names(self, positions: Numbers) -> list[str | None]:
         names = (*self.network.patterns.names, None)  # NONE is the last

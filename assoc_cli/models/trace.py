@@ -9,6 +9,8 @@ from ..dynamics.settings import Dynamics
 from ..errors import AssocError, check_range
 from ..patterns import MAX_CELLS, Cells
 
+MAX_CHANGES = 10_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -35,6 +37,15 @@ class Trace:
     def flipped(self) -> Numbers:
         """How many cells differ from the frame before."""
         return np.concatenate([[0], (self.states[1:] != self.states[:-1]).sum(axis=1)])
+
+
+def empty_log(changes: int, steps: int) -> Numbers:
+    if max(changes, steps) > MAX_CHANGES:
+        raise AssocError(
+            f"A run of {steps:,} steps and {changes:,} changes is too long to trace; the limit is "
+            f"{MAX_CHANGES:,} of either. Use fewer --max-steps."
+        )
+    return np.empty((changes, 4), np.int64)
 
 
 def thinned(count: int, most: int | None, keep: int = 1) -> Numbers:

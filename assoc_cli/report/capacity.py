@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import counted
-from ..experiments.capacity import Capacity, CapacityRow, Edge
+from ..experiments.capacity import Capacity
+from ..experiments.edge import CapacityRow, Edge
 from .charts import Chart, Curve, draw_chart
 from .page import BAD, FAINT, GOOD, Page, interval, percent
 from .report import Record, Report

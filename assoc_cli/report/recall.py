@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import counted
 from ..models.result import OUTCOMES, Recall
+from ..models.trace import MAX_CHANGES
 from .page import BAD, GOOD, ODD, Page, number, percent
 from .report import Record, Report
 from .traces import film, show_traces, trace_records
@@ -55,7 +56,8 @@ class RecallReport(Report):
             (f"{describe_network(result.network)}; {describe_dynamics(result.dynamics)}", "bold")
         )
         page.line()
-        if self.trace or len(result) <= TRACED_UP_TO:
+        is_short = max(result.run.changes.max(), result.steps.max()) <= MAX_CHANGES
+        if self.trace or (len(result) <= TRACED_UP_TO and is_short):
             titles = [(headline(row), _style(row["outcome"])) for row in rows]
             show_traces(page, result, titles, in_full=self.trace, every=self.every)
         page.table([self._table_row(*each) for each in enumerate(rows)], optional=("y", "steps"))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import counted
-from ..patterns import Patterns, Shape, shape_text
+from ...errors import counted
+from ...patterns import Patterns, Shape, shape_text
 from .cutting import cut
 from .grid import Grid
 from .notation import EMPTY, EMPTY_COMPLAINT, UNKNOWN, Notation

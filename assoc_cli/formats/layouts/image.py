@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from ..errors import AssocError
-from ..patterns import Patterns, shape_text
+from ...errors import AssocError
+from ...patterns import Patterns, shape_text
 from .reading import Reading
 
 MAX_PIXELS = 50_000_000

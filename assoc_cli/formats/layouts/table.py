@@ -1,10 +1,10 @@
 """Tables with a header or a column of names, as spreadsheets and data frames save them."""
 
-from ..errors import counted
-from ..patterns import Patterns
+from ...errors import counted
+from ...patterns import Patterns
+from ..files import spreadsheet_original
 from .assemble import assemble, with_targets
 from .columns import Columns, Record, is_data, records
-from .files import spreadsheet_original
 from .grid import Grid, Layout
 from .notation import EMPTY, EMPTY_COMPLAINT, Notation
 from .reading import Reading, excerpt

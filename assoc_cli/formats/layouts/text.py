@@ -5,8 +5,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
-from ..errors import AssocError, counted, listed
-from ..patterns import Patterns, Shape, shape_text
+from ...errors import AssocError, counted, listed
+from ...patterns import Patterns, Shape, shape_text
 from .assemble import assemble
 from .blank_rows import blocks_with_blank_rows
 from .fields import split_fields

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
 from numpy.typing import NDArray
 
-from ..patterns import Patterns
+from ...patterns import Patterns
 from .assemble import assemble
 from .grid import Grid, Layout
 from .notation import Notation

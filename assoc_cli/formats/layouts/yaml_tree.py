@@ -4,10 +4,10 @@ import re
 
 import yaml
 
+from ..yaml_nodes import compose, entries, line_of
 from .notation import BACKGROUND
 from .reading import Reading
 from .tree import Text, Tree, located
-from .yaml_nodes import compose, entries, line_of
 
 _ROW_AS_COMMENT = re.compile(r"(\s*)#[#.?\s]*")
 _COMMENTED_OUT = (

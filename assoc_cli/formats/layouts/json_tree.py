@@ -3,7 +3,7 @@
 import json
 import re
 
-from ..errors import AssocError
+from ...errors import AssocError
 from .reading import Reading
 from .tree import Tree
 
@@ -35,7 +35,7 @@ def json_tree(text: str, reading: Reading) -> Tree:
 
 def _repeated_key(text: str, reading: Reading) -> AssocError:
     """The parser keeps no positions, so look for the two keys again."""
-    from .yaml_nodes import repeated_key
+    from ..yaml_nodes import repeated_key
 
     scopes: list[dict[str, int]] = []
     for match in _KEY_OR_BRACE.finditer(text):

@@ -1,7 +1,7 @@
 """Cutting a table into patterns, or refusing to guess how."""
 
-from ..errors import AssocError, counted
-from ..patterns import Shape, shape_text
+from ...errors import AssocError, counted
+from ...patterns import Shape, shape_text
 from .grid import Grid, Layout
 from .reading import Reading
 

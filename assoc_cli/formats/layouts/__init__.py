@@ -1,0 +1,1 @@
+"""The layouts that pattern files come in. Each reader makes grids, which `assemble` checks."""
