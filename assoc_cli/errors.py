@@ -1,6 +1,7 @@
 """The one error that bad input raises, and the wording that messages share."""
 
 from collections.abc import Iterable
+from numbers import Real
 
 
 class AssocError(ValueError):
@@ -30,5 +31,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 def check_range(option: str, value: float | None, low: float, high: float) -> None:
     """Refuse a value outside low..high, or NaN. None passes."""
-    if value is not None and not low <= value <= high:
-        raise AssocError(f"{option} must be from {low:,.12g} to {high:,.12g}, not {value}.")
+    if value is not None and not (isinstance(value, Real) and low <= value <= high):
+        start, end = (
+            f"{bound:,}" if isinstance(bound, int) else f"{bound:,.12g}" for bound in (low, high)
+        )
+        shown = value if isinstance(value, Real) else repr(value)
+        raise AssocError(f"{option} must be from {start} to {end}, not {shown}.")

@@ -50,6 +50,8 @@ class Patterns:
     ) -> Self:
         """Patterns from a (P, N) or (P, rows, columns) array of +1/-1, 1/0 or booleans.
 
+        A flat array is one pattern.
+
         >>> Patterns.from_array([[1, 0, 0], [0, 1, 1]], names=["a", "b"]).cells.tolist()
         [[1, -1, -1], [-1, 1, 1]]
         """
@@ -110,13 +112,24 @@ class Patterns:
                 "Give one target for each pattern."
             )
         names = set(self.labels)
-        if None not in names and len(names) == len(self) and names == set(targets.labels):
+        notes = self.notes + targets.notes
+        pairs = zip(self.labels, targets.labels, strict=True)
+        if misplaced := [
+            other for own, other in pairs if other and other != own and other in names
+        ]:
+            if None in names or len(names) < len(self) or names != set(targets.labels):
+                raise AssocError(
+                    f"The target named {misplaced[0]} is not in the place of the pattern with that "
+                    "name. To pair by name, use the same names in both files; to pair in order, "
+                    "give the targets other names or none."
+                )
             targets = targets.only(self.names)
+            notes += ("The targets are in another order, and were paired by name.",)
         return replace(
             self,
             targets=targets.cells,
             target_shape=targets.shape,
-            notes=self.notes + targets.notes,
+            notes=notes,
         )
 
 
@@ -136,6 +149,7 @@ def _bipolar(bitmaps: ArrayLike) -> tuple[Cells, Shape]:
         values = np.asarray(bitmaps)
     except ValueError as error:
         raise AssocError("The patterns differ in size. Give them all one shape.") from error
+    values = values[None] if values.ndim == 1 else values
     if values.ndim not in (2, 3) or not values.size or values.dtype.kind not in "biuf":
         raise AssocError("Patterns are a (count, cells) or (count, rows, columns) numeric array.")
     on = values == 1

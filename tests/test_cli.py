@@ -3,8 +3,10 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import assoc_cli
@@ -181,6 +183,34 @@ def test_targets_from_a_second_file(assoc):
     )
 
 
+def test_targets_are_never_crossed(assoc):
+    assoc("patterns digits --only 1,2,3 -o x.txt")
+    assoc("patterns digits --only 2,1,3 -o reordered.txt")
+    assoc("patterns digits --only 2,1,4 -o partly.txt")
+    by_name = assoc("patterns x.txt --targets reordered.txt --format json")
+    assert all(each["bitmap"] == each["target"] for each in by_name.json["patterns"])
+    assert "paired by name" in by_name.err
+    assert "target named 2" in assoc("train x.txt --model bam --targets partly.txt").err
+    assert "no targets" in assoc("train x.txt --model bam").out
+
+
+def test_tables_name_the_pattern_that_matters(assoc):
+    assoc(TRAIN)
+    assert re.search(r"inverse of.*\nA +inverse +A ", assoc("recall --noise 1 --only A").out, re.S)
+    assert "reached A, not the expected B" in assoc("recall --only A --expect B").out
+    assert "capacity below 90 patterns" in assoc("capacity --count 90").out
+    assert "capacity 5 patterns (0.050 N), and below 90" in assoc("capacity --count 5,90").out
+
+
+def test_printed_weights_read_back(assoc):
+    assoc("train letters --rule storkey")
+    Path("w.csv").write_text(assoc("inspect --matrix --format csv").out)
+    before, after = (
+        assoc(f"inspect --matrix --format json -w {name}").json for name in ("weights.npz", "w.csv")
+    )
+    assert np.array(after["weights"]) == pytest.approx(np.array(before["weights"]), abs=1e-7)
+
+
 BAD_INPUT = {
     "train missing.yaml": "no such file",
     "train": "Name the patterns",
@@ -227,6 +257,9 @@ BAD_INPUT = {
     "noise-sweep --jobs 0": "--jobs",
     "capacity --neurons 1,000": "commas",
     "capacity --neurons 100000 --rule storkey": "80.0 GB",
+    "capacity --neurons 10000000": "too few to find the edge",
+    "capacity --on 0": "the same",
+    "train letters -o -": "stdout",
     "capacity --outputs 5": "--model bam",
     "capacity letters --neurons 5": "random patterns",
     "capacity letters --count 4": "from 1 to 3",

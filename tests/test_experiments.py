@@ -190,3 +190,9 @@ def test_blas_gets_its_threads_back(network):
             assoc.noise_sweep(network, trials=50)
             network.recall(assoc.random_patterns(5000, 70))
             assert {library["num_threads"] for library in threadpool_info()} == {2}
+
+
+def test_two_radii_never_reach_past_each_other():
+    letters = assoc.read_patterns("letters.yaml").only("BC")
+    first, second = assoc.inspect(assoc.train(letters, model="hamming")).patterns
+    assert first.radius == second.radius == ((letters.cells[0] != letters.cells[1]).sum() - 1) // 2

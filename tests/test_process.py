@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from rich.cells import cell_len
@@ -133,3 +134,23 @@ def test_an_ascii_locale_and_no_color(line):
     assert text.isascii()
     assert "\\u" not in text
     assert not re.search(r"\x1b\[[\d;]*3\d", text)
+
+
+def test_a_long_code_is_folded_under_its_letter(assoc):
+    assoc("train alphabet.yaml --model bam")
+    assert ESCAPES.sub("", screen("recall --only A")).count("? ? ? ? ? ? ?") == 3
+
+
+def test_long_names_are_shortened_and_numbers_are_not(assoc):
+    Path("long.json").write_text(json.dumps({"漢" * 50: [1, 0, 1, 0], "x" * 90: [1, 1, 0, 0]}))
+    assoc("train long.json --rule hebb")
+    lines = ESCAPES.sub("", screen("inspect")).splitlines()
+    assert max(map(cell_len, lines)) <= 80
+    assert any(re.match(r"漢+\.\. +yes +0\.5 ", line) for line in lines)
+
+
+def test_a_closed_stdout_is_no_error():
+    result = subprocess.run(
+        [*ASSOC, "recall"], stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1)
+    )
+    assert (result.returncode, result.stderr) == (0, b"")

@@ -26,6 +26,8 @@ def convert_directly(context: typer.Context) -> None:
         kind = command.callback.__annotations__.get(parameter.name, bool)
         while get_origin(kind) not in (None, Literal, list):  # past Annotated and `| None`
             kind = get_args(kind)[0]
+        if kind is bool or get_origin(kind) is list:
+            parameter.metavar = "" if kind is bool else parameter.name.upper()
         parameter.process_value = partial(_converted, parameter, kind)
 
 

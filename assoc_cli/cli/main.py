@@ -1,8 +1,5 @@
 """The `assoc` program: its commands, and how every way of ending becomes an exit code."""
 
-import gc
-import os
-import sys
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -11,7 +8,7 @@ from typer.core import TyperGroup
 
 from .. import __version__
 from ..errors import AssocError, suggestion
-from ..report.terminal import prepare_streams, say, write
+from ..report.terminal import say, write
 from .conversion import convert_directly
 from .groups import build_command, examples
 
@@ -71,7 +68,7 @@ def run(arguments: list[str] | None = None) -> int:
     try:
         return app(arguments, prog_name="assoc", standalone_mode=False) or 0
     except typer.TyperException as error:
-        problem = f"{error.format_message()} See -h."
+        problem = f"{error.format_message().rstrip('.')}. See -h for this command's options."
     except AssocError as error:
         problem = str(error)
     except MemoryError:
@@ -86,15 +83,3 @@ def run(arguments: list[str] | None = None) -> int:
         return 130
     say("Error", problem, "bold red")
     return 2
-
-
-def main() -> None:
-    # Start-up makes many lasting objects and no garbage, so the collector can wait.
-    gc.set_threshold(200_000)
-    prepare_streams()
-    code = run()
-    if code == 130:  # without waiting for the threads that are still at work
-        sys.stderr.flush()
-        os._exit(code)
-    gc.freeze()  # nor need it sweep them at exit
-    sys.exit(code)

@@ -1,5 +1,6 @@
 """How a command presents its result: the format, notes, progress, plots and --require."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -60,7 +61,10 @@ class Output:
             self.notes([f"Options are from {self.config}."])
         report.emit(self.format or "table", settings)
         if plot:
-            report.plot(Path(plot))
+            with warnings.catch_warnings(record=True) as caught:
+                report.plot(Path(plot))
+            if any("Glyph" in str(each.message) for each in caught) and ".svg" not in plot.lower():
+                self.notes(["The plot's font lacks some letters of the names. An .svg keeps them."])
             self.notes([f"Wrote {plot}."])
 
     def experiment(

@@ -65,6 +65,8 @@ def command(
     from ..rules.training import train
 
     gate = Gate(require)
+    if output == "-":
+        raise AssocError("A weight file cannot go to stdout. Give -o a file name.")
     check_destination(output, force)
     stored = None
     if patterns:
@@ -83,7 +85,8 @@ def command(
         else:
             assert stored is not None
             network = train(stored, model=model or "hopfield", rule=rule, **tuning.given())
-        report = TrainingReport(network, output)
+        made_codes = network.model == "bam" and stored is not None and stored.targets is None
+        report = TrainingReport(network, output, made_codes)
         stable = report.record()["stable"]
         save(network, output, force=force)
     inputs = {

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import AssocError, check_range
-from ..noise import Corruption
+from ..noise import Corruption, share_of
 from ..patterns import Patterns
 from ..rules.table import Model, check_options, find_rule, rules_of
 from ..rules.training import storable
@@ -31,7 +31,7 @@ def capacity(
     patterns: Patterns | None = None,
     *,
     model: Model = "hopfield",
-    rules: Sequence[str] = (),
+    rules: str | Sequence[str] = (),
     neurons: int | Sequence[int] | None = None,
     outputs: int | None = None,
     on: float | None = None,
@@ -63,7 +63,7 @@ def capacity(
     check_range("--success", success, 1e-9, 1)
     check_range("--max-error", max_error, 0, 1)
     usual = "hebb" if "hebb" in rules_of(model) else next(iter(rules_of(model)))
-    chosen = [find_rule(model, name) for name in rules or [usual]]
+    chosen = [find_rule(model, name) for name in np.ravel(rules or usual).tolist()]
     options = {name: value for name, value in options.items() if value is not None}
     check_options(chosen, options)
     sizes = _sizes(patterns, model, neurons, outputs, on)
@@ -87,7 +87,7 @@ def capacity(
         **{"success": success, "max_error": max_error, "noise": noise or 0.0, "flips": flips},
         **{"erase": erase, **options, **vars(resolved)},
     }
-    fair = patterns is None and on in (None, 0.5)
+    fair = patterns is None and on in (None, 0.5) and options.get("units") != "binary"
 
     def result(finished: Sequence[Search]) -> Capacity:
         rows = [search.rows[at] for search in searches for at in sorted(search.rows)]
@@ -132,6 +132,9 @@ def _sizes(
     sizes = list(dict.fromkeys(np.ravel(100 if neurons is None else neurons).tolist()))
     for size in sizes:
         check_range("--neurons", size, 2, 10**7)
+        check_range("--on", on, 0, 1)
+        if on is not None and share_of(on, size) in (0, size):
+            raise AssocError(f"--on {on} makes all patterns of {size:,} cells the same. Change it.")
     return [(size, (outputs or size) if model == "bam" else 0) for size in sizes]
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from ..errors import AssocError, check_range
 from ..noise import share_of
-from ..patterns import MAX_CELLS, Patterns
+from ..patterns import Patterns
 from ..rules.training import MAX_PATTERNS, check_size
 from .loading import Study
 from .theory import Bound, capacity_bounds
 
+MAX_RANDOM_CELLS = 50_000_000  # in one trial, which needs about 30 bytes a cell
 CAP_LOAD = 2  # no pairwise rule holds more random patterns per neuron
 SCAN_UP_TO = 64  # a given set this small is tried at every count: its rates are far from smooth
 
@@ -42,6 +43,7 @@ class Edge:
     patterns: int
     load: float
     at_least: bool
+    first_failure: int | None
     theory: float | None  # in patterns: the first of `bounds`
     bounds: list[Bound]
 
@@ -67,7 +69,7 @@ class Search:
             raise AssocError("--load and --count say the same thing. Give one of them.")
         size = max(study.neurons, study.outputs)
         check_size(study.rule, size)
-        most = min(MAX_PATTERNS, MAX_CELLS // size) if given is None else len(given)
+        most = min(MAX_PATTERNS, MAX_RANDOM_CELLS // size) if given is None else len(given)
         for share in load or ():
             check_range("--load", share, 1e-9, most / study.neurons)
         for number in count or ():
@@ -75,6 +77,11 @@ class Search:
         counts = count or [max(1, share_of(share, study.neurons)) for share in load or ()]
         if given is not None and not counts and most <= SCAN_UP_TO:
             counts = range(1, most + 1)
+        if given is None and not counts and most < study.neurons // 8:
+            raise AssocError(
+                f"A trial holds at most {MAX_RANDOM_CELLS:,} cells, too few to find the edge of "
+                f"{size:,} neurons. Use fewer --neurons, or a --count of up to {most:,}."
+            )
         cap = min(most, CAP_LOAD * study.neurons) if given is None else most
         return cls(study, sorted(set(counts)), cap)
 
@@ -97,4 +104,6 @@ class Search:
         bounds = capacity_bounds(rule.model, rule.name, neurons, outputs, exact=exact, every=every)
         bounds = bounds if fair else []
         theory = bounds[0].patterns if bounds else None
-        return Edge(rule.name, neurons, passed, passed / neurons, failed is None, theory, bounds)
+        return Edge(
+            rule.name, neurons, passed, passed / neurons, failed is None, failed, theory, bounds
+        )

@@ -7,7 +7,7 @@ import numpy as np
 from ..dynamics.links import Numbers
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import check_range
-from ..models.nearest import overlaps
+from ..models.nearest import nearest_others, overlaps
 from ..models.network import Network
 from .radius import RadiusSearch
 from .workers import Progress, reporting
@@ -54,13 +54,14 @@ def inspect(
     """Each pattern's stability, margin, energy and radius of correction, and their overlaps.
 
     Small distances are tried in full. Beyond them, the radius is a distance at which `samples`
-    random probes were all recalled, so the true one may be smaller.
+    probes were all recalled, so the true one may be smaller.
     """
     dynamics = network.resolve(Dynamics(update=update, tie=tie, max_steps=max_steps, seed=seed))
     patterns, count = network.patterns, len(network.patterns)
     affordable = BUDGET // (patterns.size * max(count, 1))
     check_range("--samples", samples, 1, 10**7)
-    search = RadiusSearch(network, dynamics, affordable, samples or min(200, max(10, affordable)))
+    samples, rivals = samples or min(200, max(10, affordable)), nearest_others(patterns.cells)
+    search = RadiusSearch(network, dynamics, affordable, samples, rivals)
     radii = dict(reporting(search.radii(), progress, count))
     margins, energies = (
         [None] * count if values is None else values.tolist()

@@ -8,12 +8,11 @@ from itertools import combinations
 import numpy as np
 
 from ..dynamics.kernel import FIXED_POINT
+from ..dynamics.links import Numbers
 from ..dynamics.settings import Dynamics
 from ..models.network import Network
 from ..noise import Corruption, Purpose, generator
 from ..patterns import Cells
-
-SCOUTS = 12
 
 Radius = tuple[int | None, bool]
 """None if the pattern is not stable; and whether every probe within it was tried."""
@@ -30,6 +29,7 @@ class RadiusSearch:
     dynamics: Dynamics
     affordable: int  # probes per pattern and batch
     samples: int
+    rivals: Numbers  # each pattern's nearest other pattern
 
     def radii(self) -> Iterator[tuple[int, Radius]]:
         """Each pattern's position and radius, as its search ends."""
@@ -57,15 +57,19 @@ class RadiusSearch:
                 return good, True
             good += 1
 
-        proven, bad = good, size + 1
-        while bad - good > 1:  # a few probes find about where recall ends
+        proven, bad, precision = good, size + 1, max(1, size // 500)
+        while bad - good > precision:  # a few probes find about where recall ends
             middle = min((good + bad) // 2, max(2 * good, size // 4, 1))
-            passes = yield from self._sample(pattern, middle, min(SCOUTS, self.samples))
+            passes = yield from self._sample(pattern, middle, self._scouts)
             good, bad = (middle, bad) if passes else (good, middle)
-        stride = 1.0
+        stride = float(precision)
         while good > proven and not (yield from self._sample(pattern, good, self.samples)):
             good, stride = max(proven, good - int(stride)), stride * 1.3
         return good, good == proven
+
+    @property
+    def _scouts(self) -> int:
+        return min(12, -(-self.samples // 6))
 
     def _is_affordable(self, flips: int) -> bool:
         count = math.comb(self.network.patterns.size, flips)
@@ -82,9 +86,14 @@ class RadiusSearch:
         """In growing batches, since one failure settles it."""
         own, done = self.network.patterns, 0
         rng = generator(self.dynamics.seed, Purpose.NOISE, pattern, flips)
-        while count := min(samples - done, max(SCOUTS, min(done, self.affordable))):
+        while count := min(samples - done, max(self._scouts, min(done, self.affordable))):
             clean = np.tile(own.cells[pattern], (count, 1))
-            if not (yield Corruption(flips=flips).apply(clean, own.shape, rng)):
+            probes = Corruption(flips=flips).apply(clean, own.shape, rng)
+            # Chance hardly ever heads for the nearest other pattern, where recall fails first.
+            shared = clean[0] == own.cells[self.rivals[pattern]]
+            clean[0, np.argpartition(shared + rng.random(own.size), flips - 1)[:flips]] *= -1
+            probes[0] = clean[0]
+            if not (yield probes):
                 return False
             done += count
         return True

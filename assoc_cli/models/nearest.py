@@ -64,17 +64,23 @@ def kinds_of(cells: Cells) -> Numbers:
     return np.array([first.setdefault(row.tobytes(), at) for at, row in enumerate(cells)], int)
 
 
+def nearest_others(cells: Cells) -> Numbers:
+    """For each row, the position of the other row that is most like it. A lone row gets its own."""
+    positions = np.empty(len(cells), int)
+    for rows, table in overlap_blocks(cells, cells):
+        np.fill_diagonal(table[:, rows], -np.inf)
+        positions[rows] = table.argmax(axis=1)
+    return positions
+
+
 def closest_pair(cells: Cells) -> tuple[int, int, int] | None:
     """The positions of the two most alike rows, and the cells in which they differ."""
     if len(cells) < 2:
         return None
-    pairs = []
-    for rows, table in overlap_blocks(cells, cells):
-        np.fill_diagonal(table[:, rows], -np.inf)
-        row, column = map(int, np.unravel_index(table.argmax(), table.shape))
-        pairs.append((int(cells.shape[1] - table[row, column]) // 2, rows.start + row, column))
-    distance, first, second = min(pairs)
-    return first, second, distance
+    others = nearest_others(cells)
+    distances = (cells != cells[others]).sum(axis=1)
+    first = int(distances.argmin())
+    return first, int(others[first]), int(distances[first])
 
 
 def overlap_blocks(states: Cells, stored: Cells) -> Iterator[tuple[slice, Numbers]]:

@@ -9,10 +9,10 @@ from rich.text import Text
 
 from ..dynamics.links import Numbers
 from ..patterns import Cells, Shape
-from .page import BAD, FAINT, GOOD, ODD, Page
+from .page import BAD, FAINT, GOOD, ODD, Page, shorten
 from .terminal import printable
 
-OFF, UNKNOWN, ON, TURNED_OFF, TURNED_ON = range(5)
+OFF, UNKNOWN, ON, TURNED_OFF, TURNED_ON, PAPER = range(6)
 STYLES = (FAINT, ODD, "", BAD, GOOD)
 MEANINGS = {TURNED_ON: "turned on", TURNED_OFF: "turned off", UNKNOWN: "unknown"}
 
@@ -47,13 +47,22 @@ def kinds(cells: Cells, shape: Shape, before: Cells | None = None) -> Numbers:
     return grid.reshape(shape)
 
 
+def folded(grid: Numbers, width: int) -> Numbers:
+    """A long vector in rows of `width`, filled out with PAPER. Any other grid as it is."""
+    if len(grid) > 1 or grid.size <= width:
+        return grid
+    return np.pad(grid[0], (0, -grid.size % width), constant_values=PAPER).reshape(-1, width)
+
+
 class Gallery:
     """Draws pictures of these shapes so that at least `across` of them fit on a line."""
 
     def __init__(self, page: Page, shapes: Sequence[Shape], across: int, titles: int = 7) -> None:
         self.page = page
-        rows = sum(-(-columns // FOLD) if height == 1 else height for height, columns in shapes)
-        columns = max(min(columns, FOLD) if height == 1 else columns for height, columns in shapes)
+        # A vector is folded, to the width of the bitmap that it goes with if there is one.
+        self.fold = fold = max([max(wide, 7) for tall, wide in shapes if tall > 1], default=FOLD)
+        rows = sum(-(-wide // fold) if tall == 1 else tall for tall, wide in shapes)
+        columns = max(min(wide, fold) if tall == 1 else wide for tall, wide in shapes)
         room = max(8, (page.width + GAP) // across - GAP)
         fancy = page.is_terminal and page.has_unicode
         is_vector = all(height == 1 for height, _ in shapes)
@@ -93,21 +102,20 @@ class Gallery:
             self.page.drawing([Text.assemble(*(part for pair in parts for part in pair)), Text()])
 
     def _block(self, picture: Picture) -> list[Text]:
-        title = Text(printable(picture.title), "bold")
-        if title.cell_len > self.width:
-            title.truncate(self.width - 2)
-            title.append("..")
-        lines = [title]
+        lines = [shorten(Text(printable(picture.title), "bold"), self.width)]
         for layer, (cells, shape) in enumerate(picture.layers):
             grid = kinds(cells, shape, None if picture.before is None else picture.before[layer])
             self.seen.update(np.flatnonzero(np.bincount(grid.ravel())).tolist())
-            lines += [Text()] * bool(layer) + [_styled(line) for line in self.draw(grid)]
+            lines += [Text()] * bool(layer) + [
+                _styled(line) for line in self.draw(folded(grid, self.fold))
+            ]
         return [Text.assemble(line, " " * (self.width - line.cell_len)) for line in lines]
 
     def _cell_by_cell(self, grid: Numbers) -> Drawing:
         assert self.glyphs is not None
-        rows = np.split(grid[0], range(FOLD, grid.size, FOLD)) if len(grid) == 1 else grid
-        return [[(self.glyphs[kind], kind) for kind in row.tolist()] for row in rows]
+        return [
+            [(self.glyphs[kind], kind) for kind in row if kind != PAPER] for row in grid.tolist()
+        ]
 
 
 def _styled(line: list[tuple[str, int]]) -> Text:

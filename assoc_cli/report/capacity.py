@@ -95,13 +95,11 @@ class CapacityReport(Report):
 
 
 def _show_edge(page: Page, edge: Edge) -> None:
-    held = f"{'at least ' * edge.at_least}{counted(edge.patterns, 'pattern')}"
-    page.line(
-        (
-            f"{edge.rule}, {counted(edge.neurons, 'neuron')}: capacity {held} ({edge.load:.3f} N)",
-            "bold",
-        )
-    )
+    failure = edge.first_failure
+    held = f"{'at least ' * edge.at_least}{counted(edge.patterns, 'pattern')} ({edge.load:.3f} N)"
+    if failure and failure > edge.patterns + 1:
+        held = f"{held}, and below {failure:,}" if edge.patterns else f"below {failure:,} patterns"
+    page.line((f"{edge.rule}, {counted(edge.neurons, 'neuron')}: capacity {held}", "bold"))
     for bound in edge.bounds:
         page.line(
             f"  theory: {bound.formula} = {round(bound.patterns, 1):g}",

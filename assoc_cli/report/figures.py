@@ -1,10 +1,10 @@
 """Figures for a report, through matplotlib."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -27,6 +27,7 @@ MARKERS = "os^Dv<>PX*"
 STYLE: Any = {
     "text.parse_math": False,  # a name with $ in it stays a name
     "text.usetex": False,
+    "svg.fonttype": "none",  # as text, which a viewer draws in any script
     "svg.hashsalt": "assoc",  # with no dates either, the same figure is the same bytes
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -45,6 +46,7 @@ class Strip(NamedTuple):
     steps: Numbers
     values: Numbers
     quantity: str
+    names: Sequence[str]  # of the columns of `values`, where it has a score for each pattern
 
 
 class HeatMap(NamedTuple):
@@ -56,8 +58,7 @@ class HeatMap(NamedTuple):
 
 @contextmanager
 def _figure(path: Path, width: float, height: float) -> Iterator[Figure]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with matplotlib.rc_context(STYLE):
         figure = Figure((width, height), layout="constrained")
         yield figure
         suffix = path.suffix.lower()
@@ -67,7 +68,7 @@ def _figure(path: Path, width: float, height: float) -> Iterator[Figure]:
 
 def plot_charts(path: Path, title: str, charts: Sequence[Chart]) -> None:
     with _figure(path, 1.5 + 5 * len(charts), 4.2) as figure:
-        figure.suptitle(safe(title), fontsize=11)
+        figure.suptitle(fill(safe(title), 70 * len(charts)), fontsize=11)
         for axes, chart in zip(
             figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True
         ):
@@ -76,13 +77,15 @@ def plot_charts(path: Path, title: str, charts: Sequence[Chart]) -> None:
                 order = np.argsort(curve.x)
                 x, y = np.take(curve.x, order), np.take(curve.y, order)
                 if curve.is_reference:
-                    axes.plot(x, y, next(dashes), color="0.35", label=curve.label, zorder=3)
+                    look = next(dashes) if len(x) > 1 else "_"
+                    axes.plot(x, y, look, color="0.35", markersize=24, label=curve.label, zorder=3)
                     continue
                 colour, marker = next(looks)
                 axes.plot(x, y, color=colour, marker=marker, markersize=4, label=curve.label)
                 if curve.band:
                     band = np.array(curve.band)[:, order]
                     axes.fill_between(x, *band, color=colour, alpha=0.18, linewidth=0)
+                    axes.vlines(x, *band, color=colour, linewidth=1)
             for label, place in chart.marks:
                 axes.axvline(place, color="0.35", linestyle=":", linewidth=1)
                 axes.text(place, 0.04, f"{label} ", rotation=90, ha="right", size=8, color="0.25")
@@ -115,15 +118,7 @@ def plot_strips(path: Path, strips: Sequence[Strip]) -> None:
                     PALETTE[pixels], interpolation="nearest" if wide < 100 else "antialiased"
                 )
                 panel.set_title(picture.title, fontsize=9)
-            curve.plot(
-                strip.steps,
-                strip.values,
-                color=COLOURS[0],
-                marker="o" if len(strip.steps) < 50 else "",
-                markersize=3,
-            )
-            curve.set(title=safe(strip.title)[:40], xlabel="step", ylabel=strip.quantity)
-            curve.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+            _plot_progress(curve, strip)
         marks = [
             Patch(color=PALETTE[kind] / 255, label=MEANINGS[kind])
             for kind in MEANINGS
@@ -131,6 +126,23 @@ def plot_strips(path: Path, strips: Sequence[Strip]) -> None:
         ]
         if marks:
             figure.legend(handles=marks, loc="outside lower left", ncols=3)
+
+
+def _plot_progress(axes: Any, strip: Strip) -> None:
+    style = {"marker": "o" if len(strip.steps) < 50 else "", "markersize": 3}
+    if strip.values.ndim == 1:
+        axes.plot(strip.steps, strip.values, color=COLOURS[0], **style)
+    else:
+        leaders = np.argsort(-strip.values[0], kind="stable")[:3]
+        axes.plot(strip.steps, strip.values, color="0.8", linewidth=0.8)
+        lines = [
+            axes.plot(strip.steps, strip.values[:, at], color=colour, **style)[0]
+            for at, colour in zip(leaders, COLOURS, strict=False)
+        ]
+        axes.legend(lines, [safe(strip.names[at])[:10] for at in leaders], fontsize=7)
+    title = fill(safe(strip.title), 30, max_lines=3)
+    axes.set(title=title, xlabel="step", ylabel=strip.quantity)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
 def plot_heat_maps(path: Path, maps: Sequence[HeatMap]) -> None:

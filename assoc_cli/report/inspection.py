@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from rich.cells import cell_len
+
 from ..experiments.inspection import Inspection
 from ..models.hopfield import Pairwise
+from ..models.nearest import nearest_others
 from ..models.network import Network
 from .page import BAD, FAINT, GOOD, Page, number
 from .report import Record, Report
+from .terminal import printable
 from .training import describe_weights
 from .words import describe_dynamics, describe_network, describe_patterns
 
@@ -24,7 +28,7 @@ class InspectionReport(Report):
     def rows(self) -> list[Record]:
         if self.matrix:
             return [
-                {str(at): weight for at, weight in enumerate(row, 1)}
+                {f"w{at}": weight for at, weight in enumerate(row, 1)}
                 for row in self.network.weights.tolist()
             ]
         return self._holdings()
@@ -101,7 +105,9 @@ class InspectionReport(Report):
             ]
         )
         dynamics = describe_dynamics(inspection.dynamics)
-        words = f"Radius: the most flipped cells that are always corrected, under {dynamics}."
+        words = (
+            f"Radius: the most flipped cells that were corrected in every probe, under {dynamics}."
+        )
         if not all(each.exhaustive for each in inspection.patterns):
             words += f" A sampled one passed {inspection.samples:,} probes; it may be too large."
         page.line((words, FAINT))
@@ -110,7 +116,7 @@ class InspectionReport(Report):
         names, overlaps = self.network.patterns.names, self.inspection.overlaps
         page.line()
         page.line(("Overlaps between patterns", "bold"), (" (1 is equal, -1 is inverse)", FAINT))
-        width = max(map(len, names))
+        width = max(cell_len(printable(name)) for name in names)
         fits = not page.is_terminal or width + len(names) * (max(width, 5) + 2) <= page.width
         if len(names) <= MOST_OVERLAPS and fits:
             page.table(
@@ -121,13 +127,17 @@ class InspectionReport(Report):
                 ]
             )
             return
-        rows = []
-        for at, (name, row) in enumerate(zip(names, overlaps, strict=True)):
-            other = next(int(best) for best in (-row).argpartition(1)[:2] if best != at)
-            rows.append(
-                {"pattern": name, "most like": names[other], "overlap": f"{row[other]:.2f}"}
-            )
-        page.table(rows)
+        others = enumerate(nearest_others(self.network.patterns.cells))
+        page.table(
+            [
+                {
+                    "pattern": names[at],
+                    "most like": names[other],
+                    "overlap": f"{overlaps[at, other]:.2f}",
+                }
+                for at, other in others
+            ]
+        )
         page.line(("--format json and --plot have every pair.", FAINT))
 
     def _show_matrix(self, page: Page) -> None:

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..errors import counted
+from ..errors import counted, listed
 from .terminal import printable
 
 MOST_ROWS = 1000
 UNLIMITED = 10**6
+LONGEST_NAME = 20  # in a table that is too wide; no number is as long
 
 # Named colours only: a terminal's theme makes them legible on its own background.
 GOOD, BAD, ODD, FAINT = "green", "red", "magenta", "dim"
@@ -53,18 +55,15 @@ class Page:
     ) -> None:
         """Rows of header to value, where a value is a string, a number, or (string, style).
 
-        A column of Nones is left out. No value is ever cut short: if a terminal is too narrow,
-        the `optional` columns go, last first, and after that the lines wrap. `total` counts the
-        rows that there are, if `rows` holds only the first.
+        A column of Nones is left out. `optional` columns may go, last first, to fit a terminal.
+        `total` counts the rows that there are, if `rows` holds only the first.
         """
         shown = rows[:MOST_ROWS]
         headers = (
             [key for key in shown[0] if any(row[key] is not None for row in shown)] if shown else []
         )
         columns = {key: [_cell(row[key]) for row in shown] for key in headers}
-        droppable = [key for key in optional if key in columns]
-        while self.is_terminal and droppable and _width(columns) > self.width:
-            del columns[droppable.pop()]
+        dropped = _fit(columns, optional, self.width) if self.is_terminal else []
 
         table = Table(
             box=_RULED if self.has_unicode else _ASCII_RULED,
@@ -83,6 +82,8 @@ class Page:
         self.drawing(
             Text.assemble(*((part.text, part.style or "") for part in line)) for line in lines
         )
+        if dropped:
+            self.line((f"No room for {listed(dropped)}; --format csv has all.", FAINT))
         if left_out := (total or len(rows)) - len(shown):
             self.line((f"... and {counted(left_out, 'more row')}; --format csv has all.", FAINT))
 
@@ -116,8 +117,30 @@ def _cell(value: Any) -> Text:
     return Text(printable("" if words is None else str(words)), style)
 
 
+def _fit(columns: dict[str, list[Text]], optional: Sequence[str], width: int) -> list[str]:
+    """Shorten long names, then drop optional columns, which are returned. No number is cut."""
+    if _width(columns) > width:
+        for key, cells in columns.items():
+            for cell in cells if key not in ("state", "y") else ():
+                shorten(cell, LONGEST_NAME)
+    spare, dropped = [key for key in optional if key in columns], []
+    while spare and _width(columns) > width:
+        dropped.append(spare.pop())
+        del columns[dropped[-1]]
+    return dropped
+
+
+def shorten(text: Text, width: int) -> Text:
+    if text.cell_len > width:
+        text.truncate(width - 2)
+        text.append("..")
+    return text
+
+
 def _width(columns: dict[str, list[Text]]) -> int:
-    widths = (max(len(key), *(cell.cell_len for cell in cells)) for key, cells in columns.items())
+    widths = (
+        max(cell_len(key), *(cell.cell_len for cell in cells)) for key, cells in columns.items()
+    )
     return sum(width + 2 for width in widths) - 2
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dynamics.links import Numbers
 from ..formats.files import atomic_write
-from .bitmaps import Picture, kinds
+from .bitmaps import ON, PAPER, Picture, folded, kinds
 
 # Off, unknown, on, turned off, turned on, and then the paper.
 PALETTE = np.array(
@@ -21,7 +21,6 @@ PALETTE = np.array(
     ],
     np.uint8,
 )
-INK, PAPER = 2, 5
 
 PANEL, MARGIN, CAPTION = 200, 12, 22  # pixels
 FRAME_MS, PAUSE_MS = 250, 1500
@@ -33,9 +32,7 @@ def picture_pixels(picture: Picture) -> Numbers:
     for layer, (cells, shape) in enumerate(picture.layers):
         grid = kinds(cells, shape, None if picture.before is None else picture.before[layer])
         fold = grids[0].shape[1] if grids else max(16, int(np.ceil(np.sqrt(grid.size))))
-        if len(grid) == 1 and grid.size > fold:
-            grid = np.pad(grid[0], (0, -grid.size % fold), constant_values=PAPER).reshape(-1, fold)
-        grids.append(grid)
+        grids.append(folded(grid, fold))
     width = max(grid.shape[1] for grid in grids)
     padding = ([(bool(layer), 0), (0, width - grid.shape[1])] for layer, grid in enumerate(grids))
     return np.vstack(
@@ -59,7 +56,7 @@ def animate(path: Path, films: Sequence[Sequence[Picture]]) -> None:
             pixels = picture_pixels(picture).astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1)
             left = MARGIN + column * pitch
             frame.paste(Image.frombytes("P", pixels.shape[::-1], pixels.tobytes()), (left, CAPTION))
-            ImageDraw.Draw(frame).text((left, 4), picture.title, fill=INK, font_size=13)
+            ImageDraw.Draw(frame).text((left, 4), picture.title, fill=ON, font_size=13)
         frames.append(frame)
     durations = [PAUSE_MS, *[FRAME_MS] * (len(frames) - 2), PAUSE_MS]
     with atomic_write(path) as file:

@@ -80,16 +80,17 @@ class RecallReport(Report):
             return
         from .figures import Strip, plot_strips
 
-        strips, rows = [], self.rows()
+        strips, rows, names = [], self.rows(), self.result.network.patterns.names
         for probe in probes:
             trace = self.result.trace(probe, most=500)
             curve = (trace.flipped, "cells flipped")
+
             if trace.energies is not None:
                 curve = (trace.energies, "energy")
             elif trace.activations is not None:
                 curve = (trace.activations, "scores")
             pictures = film(self.result, probe, self.every, 7)
-            strips.append(Strip(headline(rows[probe]), pictures, trace.steps, *curve))
+            strips.append(Strip(headline(rows[probe]), pictures, trace.steps, *curve, names))
         plot_strips(path, strips)
 
     def _table_row(self, probe: int, row: Record) -> Record:
@@ -99,6 +100,8 @@ class RecallReport(Report):
         return {
             "probe": row["probe"],
             "outcome": (row["outcome"], _style(row["outcome"])),
+            "expected": row["expected"] if row["outcome"] == "wrong" else None,
+            "inverse of": row["match"] if row["outcome"] == "inverse" else None,
             "nearest": row["nearest"],
             "distance": row["distance"],
             "mean overlap": f"{row['overlap']:.4f}" if is_warm else None,
@@ -114,7 +117,7 @@ def headline(row: Record) -> str:
     steps, match = counted(row["steps"], "step"), row["match"]
     ending = {
         "recalled": f"recalled{'' if match == row['probe'] else f' {match}'} in {steps}",
-        "wrong": f"wrongly reached {match} in {steps}",
+        "wrong": f"reached {match}, not the expected {row['expected']}, in {steps}",
         "inverse": f"reached the inverse of {match} in {steps}",
         "spurious": f"reached a spurious fixed point in {steps}",
         "undecided": f"undecided after {steps}",

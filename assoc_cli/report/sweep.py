@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import listed
+from ..errors import counted, listed
 from ..experiments.sweep import Sweep
 from ..experiments.tally import SweepRow
 from ..models.network import Network
@@ -45,10 +45,13 @@ class SweepReport(Report):
             for key in AXIS_LABELS
             if key != self.sweep.axis and settings.get(key)
         ]
-        page.line("; ".join([f"{settings['trials']:,} trials per pattern and level", how, *held]))
+        page.line(
+            "; ".join([f"{counted(settings['trials'], 'trial')} per pattern and level", how, *held])
+        )
         page.line()
         rows = [self._table_row(row) for row in self.sweep.rows]
-        page.table(rows, optional=("95% interval", "bit error", "flips", *OUTCOMES[1:]))
+        rarest_last = sorted(OUTCOMES[1:], key=lambda name: -sum(row[name] or 0 for row in rows))
+        page.table(rows, optional=("95% interval", *rarest_last, "bit error", "flips"))
         if rows:
             draw_chart(page, self._chart())
 
@@ -61,14 +64,16 @@ class SweepReport(Report):
         import numpy as np
 
         names, maps = self.network.patterns.names, []
-        position = {name: at for at, name in enumerate(names)}
+        position = {name: index for index, name in enumerate(names)}
         for rule, rows in self._by_rule().items():
             shares = np.zeros((len(names), len(names)))
             for row in rows:
                 reached = {row.pattern or "": row.outcomes["recalled"], **row.mistaken_for}
                 for name, times in reached.items():
                     shares[position[row.pattern or ""], position[name]] += times / row.probes
-            title = f"{rule}: share of each row's probes that reached each column"
+            levels = sorted({f"{row.level:g}" for row in rows}, key=float)
+            at = levels[0] if len(levels) == 1 else f"{levels[0]} to {levels[-1]}, pooled"
+            title = f"{rule}, {self.sweep.axis} {at}\nshare of each row that reached each column"
             maps.append(HeatMap(title, shares * len(names) / len(rows), names, is_share=True))
         plot_heat_maps(path, maps)
 

@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ def printable(text: str) -> str:
 def prepare_streams() -> None:
     """Python writes UTF-8 even in an ASCII locale, where a terminal would show it as garbage."""
     is_ascii = os.name == "posix" and locale.getencoding() in ("ANSI_X3.4-1968", "US-ASCII")
+    nowhere = partial(open, os.devnull, "w")  # in place of a stream that was closed with >&-
+    sys.stdout, sys.stderr = sys.stdout or nowhere(), sys.stderr or nowhere()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="ascii" if is_ascii else None, errors="backslashreplace")

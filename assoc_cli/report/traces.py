@@ -50,7 +50,7 @@ def show_traces(
         gallery.show(_pictures(result, trace, None if in_full else max(3, gallery.across)))
         if not probe:
             gallery.legend()
-        page.table(_rows(result, probe, trace), optional=("y",))
+        page.table(_rows(result, probe, trace))
         if every is None and len(trace) <= trace.steps[-1]:
             more = "--format json has" if in_full else "--trace shows"
             page.line((f"{len(trace) - 1} of {trace.steps[-1]:,} steps; {more} all.", FAINT))

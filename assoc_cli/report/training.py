@@ -18,6 +18,7 @@ from .words import describe_network, describe_patterns
 class TrainingReport(Report):
     network: Network
     output: str
+    made_codes: bool = False
 
     @cached_property
     def summary(self) -> Record:
@@ -49,6 +50,8 @@ class TrainingReport(Report):
             targets = (
                 patterns.target_shape and f", with targets of {shape_text(patterns.target_shape)}"
             )
+            if self.made_codes:
+                targets = "; there are no targets, so each gets a one-hot code"
             page.line(("Read     ", "bold"), describe_patterns(patterns), targets or "")
         page.line(("Trained  ", "bold"), describe_network(self.network))
         page.line(("Weights  ", "bold"), describe_weights(self.network))

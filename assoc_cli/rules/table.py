@@ -88,8 +88,8 @@ def check_options(rules: list[Rule], options: Iterable[str]) -> None:
             known = sorted({known for rule in RULES for known in rule.options})
             raise AssocError(f"Unknown training option {option}. {suggestion(option, known)}")
         own = [rule.name for rule in takers if rule.model == rules[0].model]
-        others = [f"--model {rule.model} --rule {rule.name}" for rule in takers]
+        models = " or ".join(dict.fromkeys(rule.model for rule in takers))
         raise AssocError(
             f"--{option} has no meaning for the {' or '.join(rule.name for rule in rules)} rule. "
-            + (f"It is for --rule {listed(own, 20)}." if own else f"It is for {listed(others, 3)}.")
+            + (f"It is for --rule {listed(own, 20)}." if own else f"It is for --model {models}.")
         )
