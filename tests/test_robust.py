@@ -141,6 +141,19 @@ def test_twins_tie_in_one_cell_and_keep_their_basins():
     assert (steepest(learned, probes) == sources).all(axis=1).mean() > 0.85
 
 
+@pytest.mark.parametrize(
+    ("count", "size", "cells"),
+    [(24, 24, [0, 0, 0]), (8, 12, [0, 0, 0, 1, 1, 1]), (30, 60, [0] * 30)],
+)
+def test_many_twins_on_one_cell_cost_no_pattern(count, size, cells):
+    patterns = chance(count, size)
+    twins = patterns[: len(cells)] * -one_hot(cells, size)
+    patterns = np.vstack([patterns, twins])
+    learned = robust(patterns)
+    assert stable(learned, patterns).all()
+    assert np.array_equal(learned.weights, learned.weights.T) and not (learned.weights % 1).any()
+
+
 def test_all_are_stored_exactly_when_a_linear_program_can():
     verdicts = []
     for count in range(26, 36, 2):
@@ -231,6 +244,14 @@ def test_the_strongest_one_hot_neuron_is_the_nearest_pattern():
     probes, _ = noisy(letters, flips=25, copies=10)
     _, y_fields = bam_fields(learned, probes, np.tile(codes, (10, 1)))
     assert np.array_equal(y_fields.argmax(axis=1), (probes @ letters.T).argmax(axis=1))
+
+
+def test_one_hot_neurons_that_decide_alone_mostly_agree_on_the_letter():
+    letters, codes = bundled("alphabet.yaml"), one_hot(range(26), 26)
+    probes, _ = noisy(letters, flips=letters.shape[1] // 5, copies=40)
+    wanted = np.tile(codes, (40, 1))
+    _, y_fields = bam_fields(robust_bam.robust(letters, codes), probes, wanted)
+    assert (np.sign(y_fields) == wanted).all(axis=1).mean() > 0.9
 
 
 def test_patterns_that_share_a_code_all_reach_it_and_the_first_is_stable():

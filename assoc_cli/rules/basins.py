@@ -9,20 +9,20 @@ from .spectrum import Spectrum
 
 # These were tuned on bitmap fonts and random patterns.
 PROBES = 384
-FIRST_MARGIN = 10.0  # the mean at the start; the scale of the weights is the softmax's coldness
-EVERY_CELL = 0.25  # the weight of a logistic loss on each neuron, for the other update orders
-RATE, BAM_RATE = 4.0, 240.0  # Adam's first step, times N; a BAM starts far from its optimum
+FIRST_MARGIN = 20.0  # the mean at the start; the scale of the weights is the softmax's coldness
+EVERY_CELL = 0.1  # the weight of a logistic loss on each neuron, for the other update orders
+RATE, BAM_RATE = 8.0, 100.0  # Adam's first step, times N; a BAM starts far from its optimum
 MOMENTUM, MEMORY = 0.8, 0.99  # Adam's decay rates, for the gradient and its square
 
-NOISE = 0.17
+NOISE, BAM_NOISE = 0.2, 0.13
 """The share of cells flipped in practice. Any more spends weights on probes that are lost."""
 
 
 def widen_basins(couplings: Couplings, cues: Numbers, goals: Numbers) -> Numbers:
     """A matrix under which noisy `cues` mostly descend to their `goals`, both (N + 1, P).
 
-    Every step sees new probes, which SciPy's optimisers cannot work with. So this is Adam, in
-    whitened coordinates, with a step that falls evenly to zero.
+    This is Adam, in whitened coordinates, with a step that falls evenly to zero. Every step sees
+    new probes. SciPy's optimisers need a fixed batch, and recall less for the time that they take.
     """
     size, count = len(goals) - 1, goals.shape[1]
     spectrum = Spectrum(goals)
@@ -30,8 +30,8 @@ def widen_basins(couplings: Couplings, cues: Numbers, goals: Numbers) -> Numbers
     matrix *= FIRST_MARGIN / max(margins(matrix, goals).mean(), 0.01)
 
     # Basins shrink as the load grows, and probes far outside them teach nothing.
-    noise = NOISE * min(1, 0.5 * size / count)
-    rehearsal = Rehearsal(cues, goals, PROBES, noise, couplings.split)
+    noise = min(BAM_NOISE if couplings.split else NOISE, 0.09 * size / count)
+    rehearsal = Rehearsal(cues, goals, PROBES, round(noise * size), couplings.split)
     anchors = Anchors(couplings, cues, goals)
     mean, square = np.zeros_like(matrix), np.zeros_like(matrix)
     steps, first_rate = _steps(size, count), (BAM_RATE if couplings.split else RATE) / size
@@ -74,6 +74,6 @@ class Anchors:
 
 def _steps(size: int, count: int) -> int:
     """As many as help, up to about two seconds' worth. A count, not a clock, so that it repeats."""
-    useful = min(40 * count, 1000) * min(1, size / count) ** 2
+    useful = min(40 * count, 2000) * min(1, size / count) ** 2
     affordable = 2.8e9 / ((PROBES + count) * size**1.75)
     return int(min(useful, affordable))

@@ -5,7 +5,7 @@ because NumPy reduces across many short columns much faster than along many shor
 """
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,18 +25,25 @@ def margins(matrix: Numbers, states: Numbers) -> Numbers:
     return states[:-1] * (matrix[:-1] @ states)
 
 
+class Tie(NamedTuple):
+    """K equations on one neuron's links, each solved for one link in terms of the free ones."""
+
+    equations: Numbers  # (K, N + 1) whole numbers, whose product with the links must be zero
+    pivots: list[int]  # the links solved for; these columns of `equations` are the identity
+
+
 @dataclass(frozen=True, eq=False)
 class Couplings:
     """A linear family of (N + 1, N + 1) matrices.
 
     Attributes:
         links: symmetric, and true where a weight may be other than zero.
-        ties: for some neurons, N cells on which that neuron's field must equal its threshold.
+        ties: for some neurons, what makes the field equal the threshold on certain states.
         split: where a BAM's Y layer starts, or 0.
     """
 
     links: Numbers
-    ties: dict[int, Cells] = field(default_factory=dict)
+    ties: dict[int, Tie] = field(default_factory=dict)
     split: int = 0
 
     @classmethod
@@ -53,23 +60,25 @@ class Couplings:
     def tied(self, states: Numbers) -> Numbers:
         """(N, P): where the margin is zero for every matrix of the family."""
         tied = np.zeros(states[:-1].shape, bool)
-        for neuron, cells in self.ties.items():
-            seen = np.flatnonzero(self.links[neuron, :-1])
-            tied[neuron] = (states[seen] == cells[seen, None]).all(axis=0)
+        for neuron, (equations, pivots) in self.ties.items():
+            unexplained = states - equations.T @ states[pivots]
+            tied[neuron] = ~unexplained[self.links[neuron]].any(axis=0)
         return tied
 
     def constrain(self, matrix: Numbers) -> Numbers:
         """Move a symmetric matrix into the family, in place. Whole numbers stay whole."""
         matrix *= self.links
-        for neuron, cells in self.ties.items():
-            matrix[neuron, -1] = matrix[-1, neuron] = -matrix[neuron, :-1] @ cells
+        for neuron, (equations, pivots) in self.ties.items():
+            matrix[neuron, pivots] -= equations @ matrix[neuron]
+            matrix[pivots, neuron] = matrix[neuron, pivots]
         return matrix
 
     def gradient(self, states: Numbers, slopes: Numbers) -> Numbers:
         """A loss's slope in each free link, from its (N, B) slopes in the fields of `states`."""
         one_way = np.zeros(self.links.shape, states.dtype)
         np.matmul(slopes, states.T, out=one_way[:-1])
-        for neuron, cells in self.ties.items():
-            one_way[neuron, :-1] -= one_way[neuron, -1] * cells
-            one_way[neuron, -1] = 0
-        return (one_way + one_way.T) * self.links
+        gradient = one_way + one_way.T
+        for neuron, (equations, pivots) in self.ties.items():
+            gradient[neuron] -= gradient[neuron, pivots] @ equations
+            gradient[:, neuron] = gradient[neuron]
+        return gradient * self.links

@@ -45,13 +45,14 @@ class Rehearsal:
         cues: (N + 1, P), the states to corrupt.
         goals: (N + 1, P), where each should end.
         probes: how many are under way at once.
-        noise: the chance that a cell is flipped.
+        flips: how many cells of each are flipped.
         split: where a BAM's Y layer starts, or 0.
     """
 
-    def __init__(self, cues: Numbers, goals: Numbers, probes: int, noise: float, split: int):
+    def __init__(self, cues: Numbers, goals: Numbers, probes: int, flips: int, split: int):
         self._cues, self._ends = cues[:-1], goals[:-1]
-        self._probes, self._noise, self._split = probes, noise, split
+        self._probes, self._split = probes, split
+        self._signs = np.where(np.arange(len(self._cues)) < flips, -1, 1)
         self._rng = np.random.default_rng(0)
         self.states = np.hstack([np.ones((len(cues), probes), np.float32), cues]).copy()
         self.goals = self.states[:-1].copy()
@@ -64,8 +65,8 @@ class Rehearsal:
         """Start a new probe wherever one has reached its goal."""
         (slots,) = (self.states[:-1] == self.goals).all(axis=0)[: self._probes].nonzero()
         drawn = self._rng.integers(self._cues.shape[1], size=len(slots))
-        chance = self._rng.random((len(self._cues), len(slots)), np.float32)
-        self.states[:-1, slots] = self._cues[:, drawn] * np.copysign(1, chance - self._noise)
+        signs = self._rng.permuted(np.tile(self._signs, (len(slots), 1)), axis=1)
+        self.states[:-1, slots] = self._cues[:, drawn] * signs.T
         self.goals[:, slots] = self._ends[:, drawn]
         if self._split:
             # A BAM's first pass sets one layer from the other: Y in even slots, X in odd.

@@ -14,7 +14,7 @@ def robust(patterns: Cells) -> Learned:
     """Symmetric weights and thresholds, trained so that noisy patterns descend to the clean ones.
 
     Every pattern is then made stable. If they do not all fit, the hardest are given up.
-    Cost: N^2 (P + 384) a step, for up to 1,000 steps, and fewer in a large network.
+    Cost: N^2 (P + 384) a step, for up to 2,000 steps, and fewer in a large network.
 
     Args:
         patterns: (P, N) of +1 and -1.

@@ -48,7 +48,7 @@ def _stabilise(matrix: Numbers, couplings: Couplings, states: Numbers) -> Number
         return float(np.square(short).sum(dtype=np.float64)), -2 * short
 
     whiten = Spectrum(states).whiten
-    return minimise(loss, matrix, couplings, states, tolerance=1e-4, whiten=whiten)
+    return minimise(loss, matrix, couplings, states, tolerance=1e-6, whiten=whiten)
 
 
 def _give_up_hardest(
