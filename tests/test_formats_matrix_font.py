@@ -31,6 +31,42 @@ def test_a_matrix_as_typed(tmp_path, text):
     assert read_matrix(tmp_path / "w.txt").tolist() == MATRIX
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,2\n0,1,-1\n1,0,3\n-1,2,0\n",
+        "1,2,3\n0,1,-1\n1,0,3\n-1,2,0\n",
+        "w1,w2,w3\n0,1,-1\n1,0,3\n-1,2,0\n",
+        "sep=;\na;b;c\n0;1;-1\n1;0;3\n-1;2;0\n",
+        "1,0,1,-1\n2,1,0,3\n3,-1,2,0\n",
+        "n1 0 1 -1\nn2 1 0 3\nn3 -1 2 0\n",
+        ",0,1,2\n0,0,1,-1\n1,1,0,3\n2,-1,2,0\n",
+        "\t0\t1\t2\n0\t0\t1\t-1\n1\t1\t0\t3\n2\t-1\t2\t0\n",
+        "neuron,w1,w2,w3\n1,0,1,-1\n2,1,0,3\n3,-1,2,0\n",
+        '"","V1","V2","V3"\n"1",0,1,-1\n"2",1,0,3\n"3",-1,2,0\n',
+        "   a  b  c\na  0  1 -1\nb  1  0  3\nc -1  2  0\n",
+    ],
+)
+def test_headings_and_an_index_are_skipped(tmp_path, text):
+    (tmp_path / "w.csv").write_text(text)
+    assert read_matrix(tmp_path / "w.csv").tolist() == [[0, 1, -1], [1, 0, 3], [-1, 2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("0 1\n1 0\n", (2, 2)),
+        ("0 1\n-1 0\n", (2, 2)),
+        ("0 1 2\n1 0 3\n2 3 0\n", (3, 3)),
+        ("[1 2 3\n4 5 6]", (2, 3)),
+        ("w1,w2\n0,1\n1,0\n2,2\n", (3, 2)),
+    ],
+)
+def test_weights_may_count_up(tmp_path, text, shape):
+    (tmp_path / "w.txt").write_text(text)
+    assert read_matrix(tmp_path / "w.txt").shape == shape
+
+
 def test_a_matrix_from_numpy(tmp_path):
     np.save(tmp_path / "w.npy", np.array(MATRIX, np.float32))
     assert read_matrix(tmp_path / "w.npy").tolist() == MATRIX
@@ -41,6 +77,9 @@ def test_a_matrix_from_numpy(tmp_path):
     [
         ("0 1\n1\n", "line 2: this row has 1 value"),
         ("0 1\n1/0 0\n", "line 2: 1/0 is not a finite"),
+        ("0,1,2\n1,1,-1\n3,-1,1\n", "first row counts up"),
+        ("0,1\n1,-1\n3,1\n-1,1\n", "first row counts up"),
+        ("0,3,1\n1,-1,1\n2,1,1\n3,1,1\n", "first column counts up"),
         ("0 nan\n", "nan is not a finite"),
         ("\n", "no numbers"),
     ],

@@ -160,6 +160,12 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
         read_patterns(tmp_path)
 
 
+def test_an_archive_of_arrays_is_not_called_damaged():
+    np.savez("a.npz", patterns=CORNER)
+    with pytest.raises(AssocError, match=r"one array with numpy\.save"):
+        read_patterns("a.npz")
+
+
 def test_stdin_gives_no_name(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"#.\n.#\n")))
     patterns = read_patterns("-")

@@ -153,6 +153,18 @@ SAME_GLYPHS = {
     ),
     "tuples": (records("({cells}),", "1", "-1", ", "), SHAPE, UNNAMED),
     "banner": ("############\n# my glyphs #\n############\n\n" + blocks(), {}, UNNAMED),
+    "captions": (
+        "".join("\n".join([*rows, key, "\n"]) for key, rows in GLYPHS.items()), {}, NAMES,
+    ),
+    "title and captions": (
+        "Lab 2\n" + "".join("\n".join([*rows, key, "\n"]) for key, rows in GLYPHS.items()),
+        {}, NAMES,
+    ),
+    "named tuples": (records("{name} = ({cells})", "1", "\u22121", ", "), SHAPE, NAMES),
+    "numbered lines": (records("{index}: {cells}", "1", "0", " "), SHAPE, ("0", "1", "2")),
+    "Excel's sep": ("sep=;\n" + blocks("1", "0", ";", between="\n"), {}, UNNAMED),
+    "Python strings": (blocks(name='{} = """\n', between='"""\n') + '"""\n', {}, NAMES),
+    "Python rows": (blocks(name="{} = [\n", between="]\n", edit=' "{}",'.format) + "]", {}, NAMES),
     "lists": (records("[{cells}]", "1", "-1", ", "), SHAPE, UNNAMED),
 }  # fmt: skip
 
@@ -177,6 +189,11 @@ def test_the_same_glyphs(read, case):
         ("####\n....\n....\n", {}, ["####/..../...."]),
         ("#.\n##\n\n**\n.*\n", {}, ["#./##", "##/.#"]),
         ("p1,p10,p2,name\n1,1,0,A\n", {}, ["#.#"]),
+        ("A\n.O.\nOOO\n\nO\nOOO\nO.O\n", {"ink": "O"}, [".#./###", "###/#.#"]),
+        ("0: 1 0 1\n1: 1 1 0\n", {}, ["#.#", "##."]),
+        ("pat01\n10001\n\npat02\n11011\n", {}, ["#...#", "##.##"]),
+        ("O1O:\n101\n111\n", {}, ["#.#/###"]),
+        ("sep=;\n1;0;1\n", {}, ["#.#"]),
         ("1 1 1\n", {}, ["###"]),
         ("1 ? -1\n", {}, ["#?."]),
         ("1 0 -1\n", {"ink": "1"}, ["#.."]),
@@ -221,6 +238,17 @@ def test_small_cases(read, text, options, expected):
         ("name,p1,p2,p3\nA,1,1,(1)\n", {}, "line 2.* is neither"),
         ("name,r1c1,r1c2,r2c1\nA,1,0,1\n", {}, "missing column"),
         ("A 1,-1,1\nB -1,1,1\n", {}, "may be a cell"),
+        ("O1O\n101\n111\n", {}, "line 1: O is neither.*--ink.*colon"),
+        ("A\nooo\n...\n\nB\n...\nooo\n", {}, "line 2: o is neither"),
+        ("X,O,O\nX,O,O\nX,X,X\n", {}, "O is neither"),
+        ("X,X,X,X\nO,X,X,X\nO,X,X,X\n", {}, "O is neither"),
+        (".#. A\n###\n\n##. B\n###\n", {}, "line 1: .#. looks like a row"),
+        ("A\n#.\n##\nbold\n\nB\n.#\n##\n", {}, "line 4: bold touches a picture"),
+        ("#.\n##\nL\n\n.#\n##\n", {}, "line 3: L stands under a picture"),
+        ("a = [1, -1]\nb = -[1, 1]\n", {}, "line 2: .*minus sign"),
+        ("a = (1, -1, 1)\nb = (2, 1, 1, 1)\n", {}, "brackets"),
+        ("pixel,A,B\n1,1,0\n2,0,1\n3,1,1\n", {}, "Transpose"),
+        ("name,row,c1,c2\nA,1,1,0\nA,2,0,1\nB,1,1,1\nB,2,0,1\n", {}, "several rows"),
         ("[[1, 0], [0, 1]\n", {}, "brackets"),
         ("Ж\n#.\n".encode("cp1251"), {}, "line 1: not UTF-8.*--encoding"),
         ("#.\n", {"encoding": "klingon"}, "not a text encoding"),
@@ -231,7 +259,17 @@ def test_refusals_name_their_cause(read, text, options, message):
         read(text, **options)
 
 
+@pytest.mark.parametrize("off", "oO~=:▒")
+@pytest.mark.parametrize("on", "#*X1")
+@pytest.mark.parametrize("gap", ["", " ", ","])
+@pytest.mark.parametrize("name", ["", "{}\n"])
+def test_an_unknown_background_is_refused(read, on, off, gap, name):
+    with pytest.raises(AssocError, match="--ink"):
+        read(blocks(on, off, gap, name=name))
+
+
 def test_what_was_assumed_is_noted(read):
+    assert "1x1" not in read("1\n-1\n1\n").notes[0]
     assert "padded" in read("#\n##\n").notes[0]
     assert "line 4 (the end)" in read("#.\n##\n\nthe end\n").notes[0]
     assert read(blocks(name="{}\n")).notes == ()

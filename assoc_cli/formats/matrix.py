@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 from ..errors import counted
 from .files import decode, display_name, read_bytes
 from .layouts import npy
-from .layouts.fields import delimiter_of, is_blank, plain, split_fields, trim_delimiters
+from .layouts.fields import (
+    delimiter_of,
+    is_blank,
+    plain,
+    split_fields,
+    trim_delimiters,
+    without_sep_line,
+)
+from .layouts.matrix_labels import find_labels, is_numbering
 from .layouts.reading import MAX_LINES, Reading, excerpt
 
 _NOISE = re.compile(r"(?:#|%|//).*|^[ \t]*\w+[ \t]*=|[\w.]{1,30}\(|[()]", re.MULTILINE)
@@ -26,26 +34,46 @@ def read_matrix(path: str | Path, encoding: str | None = None) -> NDArray[np.flo
             raise reading.error("not a matrix of finite numbers. Save a 2-D array without NaN.")
         return values.astype(np.float64)
 
-    text = plain(decode(data, reading.where, encoding))
+    text = without_sep_line(plain(decode(data, reading.where, encoding)))
     reading.limit(text.count("\n") + text.count("["), MAX_LINES, "lines")
-    rows: list[NDArray[np.float64]] = []
-    for line, row in _rows(_NOISE.sub("", text)):
-        fields = _fields(trim_delimiters(row.strip()).strip("| "))
-        rows.append(np.array([_value(field, line, reading) for field in fields]))
-        if len(fields) != len(rows[0]):
+    text = _NOISE.sub("", text).replace("{", "[").replace("}", "]")
+    rows = [(line, row) for line, row in _rows(text) if _fields(row)]
+    if not rows:
+        raise reading.error("there are no numbers in it. Write a row of the matrix on each line.")
+    if "[" in text:
+        return _values(rows, 0, reading)
+
+    top, left = _fields(rows[0][1]), [_fields(row)[0] for _, row in rows]
+    has_header, has_index = find_labels(top, left, len(_fields(rows[-1][1])))
+    values = _values(rows[has_header:], has_index, reading)
+    if np.array_equal(values, values.T):
+        return values
+    if not has_header and is_numbering(top[has_index:], len(values), "row", reading):
+        return values[1:]
+    # Under headings such as w1, the first column is known to be weights.
+    may_be_index = not has_index and not (has_header and top[0][-1:].isdigit())
+    if may_be_index and is_numbering(left[has_header:], values.shape[1], "column", reading):
+        return values[:, 1:]
+    return values
+
+
+def _values(rows: list[tuple[int, str]], start: int, reading: Reading) -> NDArray[np.float64]:
+    """The rows as numbers, from the field at `start`."""
+    values: list[NDArray[np.float64]] = []
+    for line, row in rows:
+        fields = _fields(row)[start:]
+        values.append(np.array([_value(field, line, reading) for field in fields]))
+        if not fields or len(fields) != len(values[0]):
             raise reading.error(
-                f"this row has {counted(len(fields), 'value')} and the first {len(rows[0])}. "
-                "Make the rows the same length.",
+                f"this row has {counted(len(fields), 'value')} and the first {len(values[0])}. "
+                "Make the rows the same length, with a number in every place.",
                 line,
             )
-    if not rows or not len(rows[0]):
-        raise reading.error("there are no numbers in it. Write a row of the matrix on each line.")
-    return np.array(rows)
+    return np.array(values)
 
 
 def _rows(text: str) -> list[tuple[int, str]]:
     """Each row and its line. Inner brackets hold a row; else a line or a semicolon ends one."""
-    text = text.replace("{", "[").replace("}", "]")
     if text.count("[") > 1:
         pieces = re.split(r"[\[\]]", text)
     else:
@@ -63,8 +91,9 @@ def _rows(text: str) -> list[tuple[int, str]]:
 
 
 def _fields(row: str) -> list[str]:
+    row = trim_delimiters(row.strip()).strip("| ")
     has_decimal_commas = delimiter_of(row) == "," and " " in row and not re.search(r",\s|\s,", row)
-    return row.split() if has_decimal_commas else split_fields(row)
+    return row.split() if has_decimal_commas else [field.strip() for field in split_fields(row)]
 
 
 def _has_several(part: str) -> bool:
@@ -80,7 +109,7 @@ def _value(field: str, line: int, reading: Reading) -> float:
     if not math.isfinite(value):
         raise reading.error(
             f"{excerpt(field)} is not a finite number. Write values such as 2, -0.5 or 1/3, "
-            "with no headings.",
+            "under at most one row of headings.",
             line,
         )
     return value

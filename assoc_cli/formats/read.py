@@ -11,8 +11,10 @@ from ..errors import AssocError, listed
 from ..patterns import MAX_CELLS, Patterns, Shape, shape_text
 from .files import STDIN, decode, display_name, folder_files, locate, read_bytes
 from .layouts import npy
+from .layouts.arrows import arrow_tree, has_arrows
 from .layouts.brackets import BRACKETED, bracket_tree
 from .layouts.columns import find_columns
+from .layouts.fields import plain, without_sep_line
 from .layouts.json_tree import json_tree
 from .layouts.notation import Notation
 from .layouts.reading import MAX_LINES, Reading
@@ -37,6 +39,7 @@ def read_patterns(
     encoding: str | None = None,
     network_shape: Shape | None = None,
     count: int | None = None,
+    targets: bool = True,
 ) -> Patterns:
     """All the patterns in files, folders, '-' for stdin, or bundled sets, in the order given.
 
@@ -46,6 +49,7 @@ def read_patterns(
         encoding: of text files, if not UTF-8.
         network_shape: for probes. It settles what a file leaves open, and changes nothing else.
         count: for targets. A table with this many rows holds a pattern per row.
+        targets: whether to keep a BAM's targets. Without them, any sources of one shape join.
 
     >>> read_patterns("letters").names
     ('A', 'B', 'C')
@@ -65,7 +69,8 @@ def read_patterns(
             where = described[-1] if is_bundled else display_name(file)
             stem = None if file == STDIN else Path(file).stem
             reading = Reading(where, shape, network_shape, ink, count, stem)
-            parts.append(_read_file(file, encoding, reading))
+            part = _read_file(file, encoding, reading)
+            parts.append(part if targets else replace(part, targets=None, target_shape=None))
             cells += parts[-1].cells.size
             reading.limit(cells, MAX_CELLS, "cells with the files before it")
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
@@ -117,6 +122,7 @@ def _by_format(path: str | Path, encoding: str | None, reading: Reading) -> Patt
 def _from_text(text: str, suffix: str, reading: Reading) -> Patterns:
     """The suffix decides for YAML and JSON; other names say little, so the content does."""
     reading.limit(text.count("[") + text.count("{"), MAX_LINES, "lists")
+    text = without_sep_line(text)
     if "```" in text:
         text = _MARKDOWN_FENCE.sub("", text)
     is_yaml = suffix in (".yaml", ".yml")
@@ -128,7 +134,9 @@ def _from_text(text: str, suffix: str, reading: Reading) -> Patterns:
         from .layouts.yaml_tree import yaml_tree
 
         return read_tree(yaml_tree(text, reading), reading)
-    if BRACKETED.search(opening):
+    if has_arrows(opening):
+        return read_tree(arrow_tree(text, reading), reading)
+    if BRACKETED.search(plain(opening)):
         return read_tree(bracket_tree(text, reading), reading)
     if not re.search(r"[ ,;\t]", opening[-1000:]):
         # With a character to a cell, the count is known before any slow work.
@@ -141,8 +149,15 @@ def _from_text(text: str, suffix: str, reading: Reading) -> Patterns:
 
 
 def _stored_patterns(path: Path, reading: Reading) -> Patterns:
+    from .npz import open_archive
     from .weights import load
 
+    with open_archive(path) as archive:
+        if "meta" not in archive:
+            raise reading.error(
+                "it holds arrays, but is not an assoc weight file. Save the patterns as one "
+                "array with numpy.save, and name that .npy file."
+            )
     patterns = load(path).patterns
     shape = reading.declaring(patterns.shape).shape
     return replace(patterns, shape=shape or patterns.shape)

@@ -12,6 +12,7 @@ from ..errors import AssocError, counted, listed, suggestion
 from ..patterns import Cells, Patterns, Shape, row_strings, shape_text
 from .files import atomic_write, spreadsheet_safe
 from .layouts.notation import Notation
+from .layouts.sides import may_be_sides
 
 KINDS = {
     ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".txt": "patterns", ".csv": "csv",
@@ -106,8 +107,8 @@ def _target(cells: Cells, shape: Shape) -> list[int] | list[str]:
 
 
 def _text(patterns: Patterns) -> str:
-    # Among unnamed patterns, a bare name could pass for a title.
-    are_named = None not in patterns.labels
+    # Bare, a name among unnamed patterns could pass for a title, and x1 and y1 for a pair.
+    are_named = None not in patterns.labels and not may_be_sides(patterns.labels)
     blocks = []
     for cells, label in zip(patterns.cells, patterns.labels, strict=True):
         lines = row_strings(cells, patterns.shape)
@@ -122,6 +123,8 @@ def _is_plain(name: str, rows: list[str]) -> bool:
     """Whether a name needs no quotes. X or 10 needs enough ink below it to be told from a row."""
     if not _PLAIN_NAME.fullmatch(name):
         return False
+    if any(len(part) == len(rows[0]) > 1 for part in (name, *name.split("-"))):
+        return False  # It could pass for a row in other symbols, or hold one.
     ink = sum(row.count("#") for row in rows if "." in row)
     return Notation().row(name) is None or ink > len(name)
 

@@ -3,24 +3,38 @@
 import re
 from collections.abc import Iterator
 
+from .fields import plain
 from .reading import Reading
 from .tree import Tree, located
 
 BRACKETED = re.compile(
-    r"""^[ \t]*(?:\w[\w \[\]]{0,80}=[ \t]*)?(?:[\w.]{1,30}\()?  # x = np.array(
-    [\[{][\s\[{]{0,400}[-+]?\d[\d.]*[\s,;]                      # [[1,""",
+    r"""^[ \t]*(?:\w[\w \[\]()]{0,80}=[-\d* \t]{0,20})?(?:[\w.]{1,30}\()?  # x = np.array(
+    [\[{][\s\[{(]{0,400}[-+]?\d[\d.]*[\s,;]                     # [[1,
+    |^[ \t]*\w[\w ()]{0,80}[=:][ \t]*\([\s(]{0,400}[-+]?[01][\s,;]  # x = (1,""",
     re.MULTILINE | re.VERBOSE,
 )
 
 _MAX_DEPTH = 3
-_ASSIGNED = re.compile(r"(\w[\w ]{0,80}?)\s*(?:[=:]\s*(?:[\w.]{1,30}\()?)?\s*\Z")
+_ASSIGNED = re.compile(r"(\w[\w ]{0,80}?)\s*(?:[=:][\s\d*]*(?:[\w.]{1,30}\()?)?\s*\Z")
 _COMMENT_OR_SUBSCRIPT = re.compile(r"(?:#|%|//).*|(?<=\w)(?:\[\w*\])+(?=[ ]*=)")
-_LOOSE_CELLS = re.compile(r"^[ \t]*[-+]?[01][ \t,;]+[-+]?[01]\b", re.MULTILINE)
+_LOOSE_CELLS = re.compile(
+    r"^[ \t]*[-+]?[01][ \t,;]+[-+]?[01]\b|\b[01](?:[ \t,;]+[-+]?[01]\b){2}", re.MULTILINE
+)
+# Parentheses around cells, but not those of a call such as reshape((1, 4)).
+_TUPLE = re.compile(
+    r"((?:^|[=:,\[]|(?<!\w)\(|array\()[ \t]*+)\(([\s\[]*+[-+]?[01]\b[-+\d.,;?\s\[\]]*+)\)",
+    re.MULTILINE,
+)
+_NEGATED = re.compile(r"=[\s\d*]*-[\s\d*]*(?:[\w.]{1,30}\()?\Z")
+_NUMBER_IN_NAME = re.compile(r"(?<=\w)\((\d+)\)(?=[ ]*=)")
 
 
 def bracket_tree(text: str, reading: Reading) -> Tree:
     """The one list in the text, or a list of them, with the name that stands before each."""
-    text = _COMMENT_OR_SUBSCRIPT.sub("", text).replace("{", "[").replace("}", "]")
+    text = _COMMENT_OR_SUBSCRIPT.sub("", plain(text)).replace("{", "[").replace("}", "]")
+    text = _NUMBER_IN_NAME.sub(r"\1", text)
+    for _ in range(_MAX_DEPTH):
+        text = _TUPLE.sub(r"\1[\2]", text)
     found = list(_lists(text, reading))
     if len(found) == 1:
         return found[0][1]  # Its name is as likely `patterns` or `X` as one picture's.
@@ -39,7 +53,13 @@ def _lists(text: str, reading: Reading) -> Iterator[tuple[str | None, Tree]]:
         elif between.strip(",; \t\n") if opened else _LOOSE_CELLS.search(between):
             raise reading.error("cells stand outside a row's brackets. Check the brackets.", line)
         elif not opened:
-            assigned = _ASSIGNED.search(between.rstrip().rpartition("\n")[2][-200:])
+            before = between.rstrip().rpartition("\n")[2][-200:]
+            if _NEGATED.search(before):
+                raise reading.error(
+                    "a list has a minus sign before it. Write out its cells with their signs.",
+                    line + between.count("\n"),
+                )
+            assigned = _ASSIGNED.search(before)
             name = assigned[1] if assigned else None
         line += between.count("\n")
         position = bracket.end()

@@ -10,6 +10,7 @@ from ...patterns import Shape
 from .fields import delimiter_of, is_blank, number, split_fields, unframed
 from .lines import COMMENT, SIZE
 from .notation import EMPTY, UNKNOWN, Notation
+from .sides import TARGET_WORD
 
 Record = list[str]
 
@@ -17,7 +18,9 @@ _SAMPLE = 100
 _NAME_HEADINGS = ("name", "label", "letter", "character", "char", "digit", "class", "pattern")
 _LABEL_HEADINGS = ("", "id", "index", "name", "label")
 _INDEX_HEADING = re.compile(r"|#|index|idx|row|no\.?|unnamed: 0")
-_TARGET_HEADING = re.compile(r"target(?:.*\d)?|y_?\d+")
+_TARGET_HEADING = re.compile(
+    rf"target(?:.*\d|_.+)?|out(?:put)?|(?:label|class)_\w|(?:{TARGET_WORD})[ _.\[]?\d+\]?"
+)
 _POSITION = re.compile(r"(?:target_)?r(\d{1,9})c(\d{1,9})")
 _RULE = re.compile(r"[-=:|,;\s]+")
 _ASSIGNMENT = re.compile(r'([^,;\t"|:=]{1,80})[:=](?=[-+]?[01?][\s,;]| )')
@@ -41,6 +44,14 @@ class Columns:
         shape = len({row for row, _ in places}), len({column for _, column in places})
         is_complete = places == sorted(set(places)) and shape[0] * shape[1] == len(columns)
         return shape if places and is_complete else None
+
+    def series(self) -> list[str]:
+        """Two headings of cells that belong to different series, if there are such."""
+        headings = [self.headings[column] for column in self.cells]
+        if _is_lettered_grid(headings) or not _is_numbered(headings):
+            return []
+        other = next((h for h in headings if _template(h) != _template(headings[0])), None)
+        return [] if other is None else [headings[0], other]
 
 
 def records(lines: list[str]) -> Iterator[tuple[int, Record]]:
@@ -92,8 +103,9 @@ def find_columns(lines: list[str], notation: Notation) -> Columns | None:
     if width == 2 and len(body[0][1].strip()) < 3:
         return None
     first = min(line for line in data if not _is_title(data[line], width))
+    are_assigned = all(_ASSIGNMENT.match(lines[line - 1]) for line in data if line >= first)
     for edge in (0, width - 1):
-        if _holds_labels(edge, body, notation):
+        if are_assigned or _holds_labels(edge, body, notation):
             return Columns(first, [""] * width, [c for c in range(width) if c != edge], [], edge)
     return None
 
@@ -125,7 +137,8 @@ def _headings(line: str, width: int) -> list[str]:
         headings.insert(0, "")  # R gives its column of row names no heading.
     is_filled = len(headings) == width and 2 * sum(map(bool, headings)) > width
     is_prose = not delimiter_of(line) and 2 * sum(map(_has_digit, headings)) <= width
-    return headings if is_filled and not is_prose else []
+    is_drawn = len(set(headings)) < min(3, width) and all(len(h) == 1 for h in headings)
+    return headings if is_filled and not is_prose and not is_drawn else []
 
 
 def _by_headings(
@@ -133,10 +146,15 @@ def _by_headings(
 ) -> Columns:
     """Where the cells have numbered headings, any other column is a label of some kind."""
     used = [c for c, heading in enumerate(headings) if heading or any(f[c].strip() for f in body)]
+    is_numbered = _is_numbered(headings)
     targets = [c for c in used if _TARGET_HEADING.fullmatch(headings[c])]
+    if _is_lettered_grid([heading for heading in headings if _has_digit(heading)]):
+        targets = [c for c in targets if len(_template(headings[c])) > 2]
+    # A lone y is a target after x1, x2 or after x, but a cell in x, y, z.
+    if not targets and headings[used[-1]] in ("y", "t") and (is_numbered or len(used) < 4):
+        targets = used[-1:]
     if len(targets) == 1 and not all(notation.row(fields[targets[0]]) for fields in body):
         targets = []  # A column of classes.
-    is_numbered = _is_numbered(headings)
 
     def is_label(column: int) -> bool:
         heading = headings[column]
@@ -150,9 +168,19 @@ def _by_headings(
         return is_numeric and bool(_INDEX_HEADING.fullmatch(headings[column]))
 
     others = sorted(set(used) - set(targets))
-    cells = [c for c in others if not is_label(c)]
+    labels = {c for c in others if is_label(c)}
+    # One column of 0's and 1's may be a class, but several are cells that must not be lost.
+    coded = {
+        c
+        for c in labels
+        if headings[c] not in (*_NAME_HEADINGS, *_LABEL_HEADINGS)
+        and not is_index(c)
+        and all(number(fields[c]) in (-1, 0, 1) for fields in body)
+    }
+    labels -= coded if len(coded) > 1 else set()
+    cells = [c for c in others if c not in labels]
     names = sorted(
-        (c for c in others if is_label(c) and not is_index(c)),
+        (c for c in others if c in labels and not is_index(c)),
         key=lambda c: (headings[c] not in _NAME_HEADINGS, headings[c] == "id"),
     )
     if not cells:
@@ -161,9 +189,22 @@ def _by_headings(
     return Columns(first, headings, cells, targets, names[0] if names else None, names[1:])
 
 
+def _template(heading: str) -> str:
+    return re.sub(r"\d+", "#", heading)
+
+
+def _is_lettered_grid(headings: list[str]) -> bool:
+    """Whether they are a1, a2, b1, b2, c1, c2...: a series for each of a picture's rows."""
+    sizes = Counter(map(_template, headings))
+    is_lettered = all(
+        template[0] == chr(ord("a") + n) for n, template in enumerate(sizes) if template
+    )
+    return len(sizes) > 2 and is_lettered and len(set(sizes.values())) == 1
+
+
 def _in_order(columns: list[int], headings: list[str]) -> list[int]:
     """The columns by their numbers, as p10 lands before p2 when a tool sorts them as text."""
-    templates = {re.sub(r"\d+", "#", headings[c]).removeprefix("target_") for c in columns}
+    templates = {_template(headings[c]).removeprefix("target_") for c in columns}
     if len(templates) != 1 or (min(templates).count("#") != 1 and templates != {"r#c#"}):
         return columns
     numbers = {c: tuple(map(int, re.findall(r"\d{1,9}", headings[c]))) for c in columns}
@@ -185,6 +226,9 @@ def _holds_labels(column: int, body: list[Record], notation: Notation) -> bool:
     symbols = set(map(notation.cell, entries))
     if None not in symbols and not inner >= {"1"}:
         return False
+    is_ink_only = inner <= notation.on - {"1"}
+    if is_ink_only and len({*entries} - inner) == 1 and max(map(len, entries)) == 1:
+        return False  # The O's of a drawing in X and O.
     expected = (inner | {"1", "0", "-", UNKNOWN, EMPTY}) - {None}
     alike = sum(notation.cell(entry) in expected for entry in entries)
     return 2 * alike < len(entries) or _counts_up(entries)

@@ -5,6 +5,8 @@ from ...patterns import Shape, shape_text
 from .grid import Grid, Layout
 from .reading import Reading
 
+_FOLD = "a picture or several patterns, give the rows x columns of each with --shape"
+
 
 def cut(grid: Grid, reading: Reading, *, alone: bool) -> list[Grid]:
     """The patterns in a rectangular grid. `alone` says that the file has no other grid."""
@@ -25,10 +27,12 @@ def cut(grid: Grid, reading: Reading, *, alone: bool) -> list[Grid]:
     is_wide = width > 2 * height
     # Anything longer than a glyph's name may be the title of a table.
     is_named = grid.name is not None and len(grid.name) <= 2
-    if (grid.layout is Layout.TABLE and not is_named) or (is_numeric and is_wide):
+    is_table = grid.layout is Layout.TABLE and width > 1
+    if (is_table and not is_named) or (is_numeric and is_wide):
         raise _misfit(grid, shape, reading) if shape else _ambiguous(grid, reading)
     if is_numeric and not is_named:
-        reading.note(f"read as one picture. For a pattern per row, give --shape 1x{width}.")
+        several = f"a pattern per row, give --shape 1x{width}" if width > 1 else _FOLD
+        reading.note(f"read as one pattern. For {several}.")
     return [grid]
 
 

@@ -6,6 +6,7 @@ import re
 DELIMITERS = "\t;|,"
 
 _FRAMED = re.compile(r"\s*[|(]([^|()]{2,})[|)][,;]?\s*")
+_SEP_LINE = re.compile(r'\A"?sep=."?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 _QUOTED = re.compile(r'"[^"]*"')
 # No leading zeros: 0001 is a row of four cells, not the number one.
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?)(?:[eE][-+]?[0-9]+)?")
@@ -17,6 +18,11 @@ def plain(text: str) -> str:
         for fancy, typed in zip("\u2212\u2013\u00a0\u202f\u3000", "--   ", strict=True):
             text = text.replace(fancy, typed)
     return text
+
+
+def without_sep_line(text: str) -> str:
+    """The text with Excel's opening `sep=;` emptied, so that lines keep their numbers."""
+    return _SEP_LINE.sub("", text, count=1)
 
 
 def unframed(line: str) -> str:

@@ -18,7 +18,10 @@ SIZE = re.compile(r"[1-9][0-9]{0,8}(?:(?:\s*[x×,;]\s*|\s+)[1-9][0-9]{0,8}){1,2}
 
 _WORD = re.compile(r"[^\W_]")
 _QUOTED = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*":')
-_CELL_LIKE_NAME = re.compile(r"(?:# ?)?(?:[Xx]\d*|0|[1-9]\d*)\.?")
+_CELL_LIKE_NAME = re.compile(r"(?:# ?)?(?:[^\W\d_]\d*|0|[1-9]\d*)\.?")
+_OPENS_VARIABLE = re.compile(
+    r"""["']?(\w+)["']?\s*[=:]\s*(?:[\w.]+\()?(?:r?"{3}|r?'{3}|[\[(])\\?"""
+)
 _RULER = re.compile(r"([-_*#+.])\1{2,}")
 _DECORATED = re.compile(r"([-=*#~])\1\1+ (\w[\w ]{0,200}?)(?: \1+)?")
 
@@ -53,7 +56,7 @@ def classify(raw_lines: list[str], notation: Notation, reading: Reading) -> list
     rows = [line for line in lines if line.kind is Kind.ROW]
     unreadable = [line for line in lines if line.kind in (Kind.WORDS, Kind.SIZE)]
     usual = _usual_symbols(rows, notation)
-    width = Counter(map(_width, rows)).most_common(1)[0][0] if rows else 0
+    width = Counter(map(width_of, rows)).most_common(1)[0][0] if rows else 0
 
     for line in [line for line in rows if _is_foreign(line, lines, usual)]:
         _demote(line)
@@ -77,6 +80,12 @@ def runs(lines: list[Line], *kinds: Kind) -> list[Block]:
     return [list(run) for wanted, run in groupby(lines, lambda line: line.kind in kinds) if wanted]
 
 
+def is_bare(line: Line) -> bool:
+    """Whether nothing marks its words as a name, as a colon or brackets would."""
+    is_drawn = line.text.endswith(":") or not _WORD.search(line.text)
+    return is_drawn or line.text == trim_delimiters(line.raw).strip().lstrip(DELIMITERS)
+
+
 def _by_itself(number: int, raw: str, notation: Notation) -> Line:
     if is_blank(raw):
         return Line(number, raw, Kind.BLANK, "")
@@ -96,14 +105,16 @@ def _demote(line: Line) -> None:
         line.kind = Kind.SIZE
     elif decorated := _DECORATED.fullmatch(text):
         text = decorated[2]
+    elif variable := _OPENS_VARIABLE.fullmatch(text):
+        text = variable[1]
     elif comment := COMMENT.match(text):
         line.kind, text = Kind.COMMENT, text[comment.end() :].rstrip("# ")
     if len(text) > 2 and text[0] + text[-1] in ('""', "[]"):
         text = text[1:-1]
-    line.text = text.removesuffix(":").strip() or text
+    line.text = text.removesuffix(":").removesuffix(" =").strip() or text
 
 
-def _width(line: Line) -> int:
+def width_of(line: Line) -> int:
     return len(line.text.replace(" ", "").strip(EMPTY))
 
 
@@ -145,7 +156,7 @@ def _is_odd_one_out(line: Line, lines: list[Line], width: int) -> bool:
 
     A line that is only one cell off is more likely a mistyped row, and stays one.
     """
-    if _width(line) == width and len(set(line.text)) > 1:
+    if width_of(line) == width and len(set(line.text)) > 1:
         return False
     above, below = _neighbours(line, lines)
     text = trim_delimiters(line.raw).strip().strip('"')
@@ -153,13 +164,13 @@ def _is_odd_one_out(line: Line, lines: list[Line], width: int) -> bool:
         others = [other for other in (above, below) if other]
         is_among_fields = bool(others) and all(map(_has_fields, others))
         return is_among_fields or abs(len(text) - width) > 1
-    if not below or not _CELL_LIKE_NAME.fullmatch(text) or _width(line) >= _width(below):
+    if not below or not _CELL_LIKE_NAME.fullmatch(text) or width_of(line) >= width_of(below):
         return False
-    return _has_fields(below) or 2 * _width(line) <= _width(below) + 1
+    return _has_fields(below) or 2 * width_of(line) <= width_of(below) + 1
 
 
 def _has_fields(line: Line) -> bool:
-    return len(split_fields(line.raw)) > 1
+    return len(split_fields(trim_delimiters(line.raw))) > 1
 
 
 def _find_names_among_ink(lines: list[Line]) -> None:
@@ -188,7 +199,7 @@ def _refuse_if_damaged(
 ) -> None:
     """Words that are mostly cells are a row with a mistake, unless they are marked as a name."""
     text = trim_delimiters(line.raw).strip()
-    if text.endswith((":", "]")) or _DECORATED.fullmatch(text):
+    if text.endswith((":", "]")) or _DECORATED.fullmatch(text) or _OPENS_VARIABLE.fullmatch(text):
         return
     fields = [field.strip() for field in split_fields(text) if field.strip()]
     if len(fields) > 1:

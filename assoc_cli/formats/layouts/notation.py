@@ -88,10 +88,12 @@ class Notation:
         """What to say of fields that are not all cells."""
         strays = [field for field in fields if self.cell(field) is None]
         stray = str(strays[0] if strays else "this row")
+        if stray.strip() in ("->", "=>", "→"):
+            return "an arrow needs cells on both sides. Write a name before a colon: `A: 1 0 1`."
         if len(stray) > 2 and self.row(stray) and (stray.isdigit() or number(stray) is None):
             return (
                 f"{excerpt(stray)} is several cells, but not the whole row. Separate all the "
-                "cells or none, and put patterns one under another."
+                "cells or none, and put patterns one under another, or -> before a BAM's target."
             )
         is_packed_row = 2 * sum(symbol in self._drawable for symbol in stray) >= len(stray)
         if is_packed_row and number(stray) is None:

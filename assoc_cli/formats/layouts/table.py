@@ -8,11 +8,15 @@ from .columns import Columns, Record, is_data, records
 from .grid import Grid, Layout
 from .notation import EMPTY, EMPTY_COMPLAINT, Notation
 from .reading import Reading, excerpt
+from .sides import assemble_sides
+
+_CELL_WORDS = ("pixel", "cell", "neuron", "unit", "bit")
 
 
 def read_table(
     columns: Columns, lines: list[str], notation: Notation, reading: Reading
 ) -> Patterns:
+    _check_plan(columns, lines, reading)
     grids, targets = [], []
     end = _last_line(columns, lines, notation, reading)
     for line, fields in records(lines[:end]):
@@ -39,9 +43,37 @@ def read_table(
     if columns.names is None and not shape and not targets:
         grids = _joined(grids)
     elif not any(columns.headings):
+        if len(columns.cells) == len(grids[0].rows) == 2 and not reading.wanted:
+            raise grids[0].error(
+                reading,
+                "two lists of cells may be a picture's rows, or a BAM's pair. Give --shape for "
+                "a picture, or put -> between a pattern and its target.",
+            )
         _check_guessed_names(grids, notation, reading)
+        return assemble_sides(grids, notation, reading)
     patterns = assemble(grids, notation, reading.declaring(shape))
     return with_targets(patterns, targets, notation, reading, columns.shape(columns.targets))
+
+
+def _check_plan(columns: Columns, lines: list[str], reading: Reading) -> None:
+    """Refuse headings which show that a row is not just one pattern's cells."""
+    problem = ""
+    if series := columns.series():
+        problem = (
+            f"the headings {excerpt(series[0])} and {excerpt(series[1])} start different series. "
+            "Head a BAM's targets y1, y2..., and all the cells x1, x2..."
+        )
+    elif columns.names == 0 and columns.headings[0] in _CELL_WORDS:
+        problem = f"each row is one {columns.headings[0]}. Transpose it to a pattern per row."
+    elif columns.names is not None and "row" in columns.headings:
+        column = columns.headings.index("row")
+        numbers = [f[column] for at, f in records(lines) if at >= columns.first_line and f[column:]]
+        if len(set(numbers)) < len(numbers):
+            problem = (
+                "each pattern takes several rows. Keep only the columns of cells, and give --shape."
+            )
+    if problem:
+        raise reading.error(problem, columns.first_line - 1)
 
 
 def _last_line(columns: Columns, lines: list[str], notation: Notation, reading: Reading) -> int:

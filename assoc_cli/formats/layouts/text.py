@@ -5,15 +5,18 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
-from ...errors import AssocError, counted, listed
+from ...errors import AssocError, counted
 from ...patterns import Patterns, Shape, shape_text
 from .assemble import assemble
 from .blank_rows import blocks_with_blank_rows
 from .fields import split_fields
 from .grid import Grid, Layout
 from .lines import Block, Kind, Line, classify, runs
+from .names import block_names
 from .notation import Notation
 from .reading import Reading, excerpt
+from .sides import assemble_sides
+from .stray_rows import refuse_stray_rows
 
 
 def read_blocks(raw_lines: list[str], notation: Notation, reading: Reading) -> Patterns:
@@ -25,6 +28,7 @@ def read_blocks(raw_lines: list[str], notation: Notation, reading: Reading) -> P
             f"there are no patterns in it.{hint} Draw each as rows of # and . cells, "
             "or name what is on with --ink."
         )
+    refuse_stray_rows(lines, notation, reading)
     header = next((line for line in lines if line.kind is Kind.SIZE), None)
     if header:
         return _as_header_says(header, lines, notation, reading)
@@ -42,9 +46,10 @@ def _patterns(lines: list[Line], notation: Notation, reading: Reading) -> Patter
             name,
             _layout(block),
         )
-        for block, name in zip(blocks, _names(blocks, lines, reading), strict=True)
+        for block, name in zip(blocks, block_names(blocks, lines, notation, reading), strict=True)
     ]
-    return assemble(grids, notation, reading)
+    are_literal = any(line.kind is Kind.NAME for line in lines)
+    return (assemble if are_literal else assemble_sides)(grids, notation, reading)
 
 
 def _layout(block: Block) -> Layout:
@@ -56,37 +61,6 @@ def _layout(block: Block) -> Layout:
         for line in block
     )
     return Layout.TABLE if is_table else Layout.BLOCK
-
-
-def _names(blocks: list[Block], lines: list[Line], reading: Reading) -> list[str | None]:
-    """The name of each block: the last words above it, unless they are the file's title."""
-    chosen: list[Line | None] = []
-    start = 0
-    for block in blocks:
-        above = lines[start : block[0].number - 1]
-        words = [line for line in above if line.kind in (Kind.WORDS, Kind.NAME)]
-        comments = [line for line in above if line.kind is Kind.COMMENT]
-        is_attached = bool(words) and all(
-            line.kind is not Kind.BLANK for line in above[words[-1].number - start :]
-        )
-        chosen.append(words[-1] if is_attached else next(iter(comments[-1:] or words[-1:]), None))
-        start = block[-1].number
-
-    first, *others = chosen
-    if first and first.kind is not Kind.NAME and not any(others):
-        is_apart = first.number < blocks[0][0].number - 1
-        if others or is_apart or first.kind is Kind.COMMENT:
-            chosen[0] = None
-    used = {line.number for line in chosen if line}
-    unused = [
-        line
-        for line in lines[blocks[0][0].number :]
-        if line.kind in (Kind.WORDS, Kind.NAME) and line.number not in used
-    ]
-    if unused:
-        skipped = listed((f"line {line.number} ({excerpt(line.text)})" for line in unused), 3)
-        reading.note(f"skipped {skipped}, as neither cells nor a pattern's name.")
-    return [line.text if line else None for line in chosen]
 
 
 def _as_header_says(

@@ -12,12 +12,14 @@ from .fields import number, split_fields
 from .grid import Grid, Layout
 from .notation import Notation
 from .reading import Reading, excerpt
+from .sides import are_sides, assemble_sides
 
 Tree = Any
 """A dict, a list, or a scalar."""
 
-_BITMAP_KEYS = ("bitmap", "pattern", "grid", "rows", "pixels", "data")
-_RECORD_KEYS = ("name", "label", "target", "automatic", *_BITMAP_KEYS)
+_BITMAP_KEYS = ("bitmap", "pattern", "grid", "rows", "pixels", "data", "input")
+_TARGET_KEYS = ("target", "output")
+_RECORD_KEYS = ("name", "label", "automatic", *_TARGET_KEYS, *_BITMAP_KEYS)
 _REMARK_KEYS = ("version", "meta", "metadata", "id", "size", "width", "height")
 _SHAPE_KEYS = ("shape", "target_shape")
 _FILE_KEYS = ("patterns", "settings", *_SHAPE_KEYS)
@@ -50,11 +52,12 @@ def read_tree(root: Tree, reading: Reading) -> Patterns:
     grids = [_grid(bitmap, name, notation, reading) for name, bitmap, _ in entries]
     if layout is not Layout.PICTURE:
         grids[0].layout = layout
-    patterns = assemble(grids, notation, reading)
-
     paired = [target is not None for _, _, target in entries]
     if not any(paired):
-        return patterns
+        is_declared = isinstance(root, dict) and "patterns" in root
+        return (assemble if is_declared else assemble_sides)(grids, notation, reading)
+
+    patterns = assemble(grids, notation, reading)
     if not all(paired):
         raise grids[paired.index(False)].error(
             reading, "this pattern has no target. Give every pattern one, or none."
@@ -70,7 +73,8 @@ def _items(root: Tree, reading: Reading) -> tuple[list[tuple[str | None, Tree]],
     """Each pattern's key and value. A bare list of rows is one item, which may be cut later."""
     is_declared = isinstance(root, dict) and "patterns" in root
     if is_declared:
-        _check_keys(root, _FILE_KEYS, reading)
+        unused = {key: value for key, value in root.items() if key not in _FILE_KEYS}
+        _check_unused(unused, _FILE_KEYS, reading)
         root = root["patterns"]
     elif isinstance(root, dict):
         root = {key: value for key, value in root.items() if key not in _SHAPE_KEYS}
@@ -113,34 +117,50 @@ def _entry(key: str | None, value: Tree, reading: Reading) -> tuple[str | None, 
     """A pattern's name, bitmap and target."""
     if not isinstance(value, dict):
         return key, value, None
-    _check_keys(value, _RECORD_KEYS, reading)
-    name = value.get("name", key if key is not None else value.get("label"))
+    # A label is a name, unless it is a list: that is a class's code.
+    has_code = isinstance(value.get("label"), list)
+    roles = (
+        ("name",) if has_code or key is not None else ("name", "label"),
+        _BITMAP_KEYS,
+        (*_TARGET_KEYS, "label") if has_code else _TARGET_KEYS,
+    )
+    used = [next((k for k in keys if k in value), keys[0]) for keys in roles]
+    unused = {k: item for k, item in value.items() if k not in (*used, "automatic")}
+    _check_unused(unused, _RECORD_KEYS, reading)
+    name, bitmap, target = value.get(used[0], key), value.get(used[1]), value.get(used[2])
     if isinstance(name, list | dict):
         raise reading.error("a name must be text. Quote it.", _line(name))
     if name is not None:
         name = None if _is_automatic(value) else str(name)
-    bitmap = next((value[key] for key in _BITMAP_KEYS if key in value), None)
     if bitmap is None:
         raise reading.error(
             "there is no bitmap here. Put the rows under bitmap:.", _line(value), name
         )
-    return name, bitmap, value.get("target")
+    return name, bitmap, target
 
 
-def _check_keys(mapping: dict[str, Tree], known: tuple[str, ...], reading: Reading) -> None:
+def _check_unused(mapping: dict[str, Tree], known: tuple[str, ...], reading: Reading) -> None:
     """Remarks are skipped, but never what may be a misplaced pattern or a misspelt target."""
     for key, value in mapping.items():
-        if key in known:
-            continue
         first = str(next(_leaves(value), "")).partition("\n")[0]
         is_long = isinstance(value, list | dict) or len(first) > 2
         if is_long and Notation().row(first) and key not in _REMARK_KEYS:
-            raise reading.error(
-                f"{excerpt(key)} is not a key that belongs here. {suggestion(key, known)} "
-                "If it is a pattern, indent it like the others.",
-                _line(key),
-            )
+            raise reading.error(f"{excerpt(key)} {_why_not(key, known)}", _line(key))
         reading.note(f"skipped the key {excerpt(key)}.")
+
+
+def _why_not(key: str, known: tuple[str, ...]) -> str:
+    if key in known:
+        return "holds cells too. Keep one key for the bitmap and one for the target."
+    if known is _FILE_KEYS and are_sides("patterns", key):
+        return (
+            "cannot stand beside patterns. Give each pattern a bitmap and a target, or move the "
+            "targets to a file for --targets."
+        )
+    return (
+        f"is not a key that belongs here. {suggestion(key, known)} "
+        "If it is a pattern, indent it like the others."
+    )
 
 
 def _grid(value: Tree, name: str | None, notation: Notation, reading: Reading) -> Grid:
