@@ -183,6 +183,11 @@ def test_targets_from_a_second_file(assoc):
     )
 
 
+def test_only_a_bam_needs_targets_in_every_file(assoc):
+    assert assoc("train letters digits --rule projection --format json").json["patterns"] == 13
+    assert "differ in their targets" in assoc("train letters digits --model bam").err
+
+
 def test_targets_are_never_crossed(assoc):
     assoc("patterns digits --only 1,2,3 -o x.txt")
     assoc("patterns digits --only 2,1,3 -o reordered.txt")

@@ -87,7 +87,7 @@ def command(
     check_plot(plot)
     inputs = {"only": only} | vars(pairing) | vars(reading)
     if patterns:
-        given = pairing.select(reading.read(patterns), reading, only, model)
+        given = pairing.read(patterns, reading, only, model)
         out.notes(given.notes)
     else:
         refuse("without pattern files", **inputs)

@@ -62,6 +62,13 @@ class Pairing:
         str | None, option("As --shape, for --targets.", metavar="RxC", panel=READING)
     ] = None
 
+    def read(
+        self, sources: list[str], reading: Reading, only: str | None, model: str | None
+    ) -> "Patterns":
+        """Patterns to store. Their own targets count only if the model is a BAM with no others."""
+        patterns = reading.read(sources, targets=model == "bam" and self.targets is None)
+        return self.select(patterns, reading, only, model)
+
     def select(
         self, patterns: "Patterns", reading: Reading, only: str | None, model: str | None = "bam"
     ) -> "Patterns":

@@ -89,7 +89,7 @@ def command(
     shape, given = network.presented(reverse).shape, None
     if probes:
         refuse("together with probe files", random=random)
-        given = reading.read(probes, network_shape=shape)
+        given = reading.read(probes, network_shape=shape, targets=False)
         out.notes(given.notes)
     else:
         refuse("without probe files", **vars(reading))

@@ -113,10 +113,11 @@ def command(
             weights=weights,
             random=random if patterns else None,
         )
-        stored = (
-            reading.read(patterns) if patterns else reading.random(random or 0, on, running.seed)
-        )
-        stored = pairing.select(stored, reading, only, model)
+        if patterns:
+            stored = pairing.read(patterns, reading, only, model)
+        else:
+            made = reading.random(random or 0, on, running.seed)
+            stored = pairing.select(made, reading, only, model)
         out.notes(stored.notes)
         rules = list(dict.fromkeys(values.names(rule) or ()))
         with out.progress("Training"):

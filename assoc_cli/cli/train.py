@@ -70,7 +70,7 @@ def command(
     check_destination(output, force)
     stored = None
     if patterns:
-        stored = pairing.select(reading.read(patterns), reading, only, model)
+        stored = pairing.read(patterns, reading, only, model)
         out.notes(stored.notes)
     elif matrix is None:
         raise AssocError("Name the patterns to store, as in: assoc train letters.yaml")
