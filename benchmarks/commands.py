@@ -35,15 +35,16 @@ def main() -> None:
             "32-bit matrix": "noise-sweep digits.yaml --rule projection",
             "factors": "noise-sweep large.txt --noise 0.1 --trials 1",
             "dense": "noise-sweep digits.yaml --model dense",
+            "64-bit matrix": "capacity --rule projection --neurons 60",
         }.items():
             row(kernel, measure(line), measure(line))
 
         print()
         header("Command", "10 patterns of 70 cells", "100 patterns of 700 cells")
         for title, line in _by_size():
-            row(
-                f"`{title}`", *(measure(line.format(name)) for name in ("digits", "digits-x10.txt"))
-            )
+            figures = [measure(line.format(name)) for name in ("digits", "digits-x10.txt")]
+            if title:
+                row(f"`{title}`", *figures)
 
         print()
         header("Command", "Time and memory")
@@ -64,11 +65,12 @@ def main() -> None:
 
 
 def _by_size() -> Iterator[tuple[str, str]]:
+    """Titles and command lines. One with no title only prepares for the next."""
     for rule in RULES:
         options = f"--model {rule.model} --rule {rule.name}"
         yield f"train {options}", f"train {{}} {options}"
     for model in ("hopfield", "bam", "hamming", "dense"):
-        yield f"train --model {model}", f"train {{0}} --model {model} -o {{0}}.npz"
+        yield "", f"train {{0}} --model {model} -o {{0}}.npz"
         for command in ("recall --noise 0.2", "noise-sweep", "inspect", "attractors"):
             yield f"{command}  # {model}", f"{command} -w {{}}.npz"
     yield "patterns --noise 0.1", "patterns {} --noise 0.1"

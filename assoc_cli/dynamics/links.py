@@ -38,9 +38,8 @@ def outer_products(rows: Numbers) -> Numbers:
         these, later = slice(start, start + band), slice(start + band, None)
         product[these, these] = rows[:, these].T @ rows[:, these]
         np.matmul(rows[:, these].T, rows[:, later], out=product[these, later])
-    for start in range(0, size, strip):  # narrow, so that the rows being read stay in cache
-        these, later = slice(start, start + strip), slice(start + strip, None)
-        product[later, these] = product[these, later].T
+        for row in range(start, start + band, strip):  # narrow, so that it stays in cache
+            product[later, row : row + strip] = product[row : row + strip, later].T
     return product
 
 
@@ -119,7 +118,7 @@ class Factors:
         left, right = self._narrow
         product = outer_products(right) if self.left is self.right else left @ right
         if self.diagonal is not None:
-            np.fill_diagonal(product, self.self_links)
+            np.fill_diagonal(product, product.diagonal() + self.diagonal)
         return product
 
     def fields(self, levels: Numbers) -> Numbers:

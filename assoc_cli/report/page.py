@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
@@ -14,7 +13,6 @@ from ..errors import counted, listed
 from .terminal import printable
 
 MOST_ROWS = 1000
-UNLIMITED = 10**6
 LONGEST_NAME = 20  # in a table that is too wide; no number is as long
 
 # Named colours only: a terminal's theme makes them legible on its own background.
@@ -35,9 +33,10 @@ class Page:
         self.console.print(text, soft_wrap=not self.is_terminal)
 
     def drawing(self, lines: Iterable[Text]) -> None:
-        for line in lines:
+        block = list(lines)
+        for line in block:
             line.rstrip()
-            self.console.print(line, soft_wrap=True)
+        self.console.print(Text("\n").join(block), soft_wrap=True)
 
     def definitions(self, meanings: dict[str, str]) -> None:
         grid = Table.grid(padding=(0, 2))
@@ -59,29 +58,17 @@ class Page:
         `total` counts the rows that there are, if `rows` holds only the first.
         """
         shown = rows[:MOST_ROWS]
-        headers = (
-            [key for key in shown[0] if any(row[key] is not None for row in shown)] if shown else []
-        )
+        if not shown:
+            return
+        headers = [key for key in shown[0] if any(row[key] is not None for row in shown)]
         columns = {key: [_cell(row[key]) for row in shown] for key in headers}
         dropped = _fit(columns, optional, self.width) if self.is_terminal else []
 
-        table = Table(
-            box=_RULED if self.has_unicode else _ASCII_RULED,
-            show_edge=False,
-            padding=(0, 1, 0, 0),
-            pad_edge=False,
-            border_style=FAINT,
-        )
-        for key, cells in columns.items():
-            is_numeric = all(cell.plain[:1] in "-0123456789" for cell in cells)
-            table.add_column(_cell(key), justify="right" if is_numeric else "left", no_wrap=True)
-        for row in zip(*columns.values(), strict=True):
-            table.add_row(*row)
-        options = self.console.options.update(width=UNLIMITED)
-        lines = self.console.render_lines(table, options, pad=False)
-        self.drawing(
-            Text.assemble(*((part.text, part.style or "") for part in line)) for line in lines
-        )
+        # By hand, as a rich Table takes a third of the time of a short command.
+        header, *body = zip(*(_aligned(*column) for column in columns.items()), strict=True)
+        rule = Text(("─" if self.has_unicode else "-") * _width(columns), FAINT)
+        gap = Text("  ")
+        self.drawing([gap.join(header), rule, *map(gap.join, body)])
         if dropped:
             self.line((f"No room for {listed(dropped)}; --format csv has all.", FAINT))
         if left_out := (total or len(rows)) - len(shown):
@@ -117,6 +104,16 @@ def _cell(value: Any) -> Text:
     return Text(printable("" if words is None else str(words)), style)
 
 
+def _aligned(header: str, cells: list[Text]) -> list[Text]:
+    """A column under its header, padded to one width: numbers to the right, words to the left."""
+    is_numeric = all(cell.plain[:1] in "-0123456789" for cell in cells)
+    column = [_cell((header, "bold")), *cells]
+    width = max(cell.cell_len for cell in column)
+    for cell in column:
+        cell.align("right" if is_numeric else "left", width)
+    return column
+
+
 def _fit(columns: dict[str, list[Text]], optional: Sequence[str], width: int) -> list[str]:
     """Shorten long names, then drop optional columns, which are returned. No number is cut."""
     if _width(columns) > width:
@@ -142,7 +139,3 @@ def _width(columns: dict[str, list[Text]]) -> int:
         max(cell_len(key), *(cell.cell_len for cell in cells)) for key, cells in columns.items()
     )
     return sum(width + 2 for width in widths) - 2
-
-
-_RULED = box.SIMPLE_HEAD
-_ASCII_RULED = box.Box(str(box.SIMPLE_HEAD).replace("─", "-"), ascii=True)

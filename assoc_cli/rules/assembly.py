@@ -31,13 +31,14 @@ def assemble(
     else:
         thresholds = np.zeros(size) if learned.thresholds is None else learned.thresholds
     if not two_layers:
-        forward = _with_self_links(forward, forward.self_links * np.float64(diagonal))
+        own = forward.self_links.copy()
+        forward = _with_self_links(forward, own, diagonal)
 
     if learned.divisor is None:
         matrices = [links.matrix for links in (forward, backward) if links]
         scale = find_divisor([*matrices, thresholds], learned.smallest_field)
     else:
-        scale = _decimal_scale(np.append(thresholds, 0 if two_layers else forward.self_links), unit)
+        scale = _decimal_scale(np.append(thresholds, 0 if two_layers else own * diagonal), unit)
     forward = _scaled(forward, scale, in_place=True)
     backward = backward and _scaled(backward, scale, in_place=True)
     return Wiring(
@@ -78,11 +79,12 @@ def _links(weights: Numbers | Factors) -> Links:
     return weights if isinstance(weights, Factors) else Matrix(np.asarray(weights, np.float64))
 
 
-def _with_self_links(links: Links, wanted: Numbers) -> Links:
+def _with_self_links(links: Links, own: Numbers, share: float) -> Links:
     if isinstance(links, Matrix):
-        np.fill_diagonal(links.matrix, wanted)
+        np.fill_diagonal(links.matrix, own * share)
         return links
-    return replace(links, diagonal=wanted - Factors(links.left, links.right).self_links)
+    change = own * (share - 1)
+    return replace(links, diagonal=change if links.diagonal is None else links.diagonal + change)
 
 
 def _decimal_scale(values: Numbers, divisor: float) -> int:
