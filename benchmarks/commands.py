@@ -44,7 +44,7 @@ def main() -> None:
         for title, line in _by_size():
             figures = [measure(line.format(name)) for name in ("digits", "digits-x10.txt")]
             if title:
-                row(f"`{title}`", *figures)
+                row(title, *figures)
 
         print()
         header("Command", "Time and memory")
@@ -68,9 +68,9 @@ def _by_size() -> Iterator[tuple[str, str]]:
     """Titles and command lines. One with no title only prepares for the next."""
     for rule in RULES:
         options = f"--model {rule.model} --rule {rule.name}"
-        yield f"train {options}", f"train {{}} {options}"
+        yield f"`train {options}`", f"train {{}} {options}"
     for model in ("hopfield", "bam", "hamming", "dense"):
         yield "", f"train {{0}} --model {model} -o {{0}}.npz"
         for command in ("recall --noise 0.2", "noise-sweep", "inspect", "attractors"):
-            yield f"{command}  # {model}", f"{command} -w {{}}.npz"
-    yield "patterns --noise 0.1", "patterns {} --noise 0.1"
+            yield f"`{command}` ({model})", f"{command} -w {{}}.npz"
+    yield "`patterns --noise 0.1`", "patterns {} --noise 0.1"
