@@ -1,6 +1,6 @@
 """The one error that bad input raises, and the wording that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Real
 
 
@@ -27,6 +27,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     words = list(known)
     nearest = get_close_matches(word, words, n=1)
     return f"Did you mean {nearest[0]}?" if nearest else f"Choose from {listed(words, 30)}."
+
+
+def check_choice(option: str, value: str | None, choices: Sequence[str]) -> None:
+    """Refuse a word that is not among `choices`. None passes."""
+    if value is not None and value not in choices:
+        raise AssocError(f"Unknown {option} {value}. {suggestion(value, choices)}")
 
 
 def check_range(option: str, value: float | None, low: float, high: float) -> None:

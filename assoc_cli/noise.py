@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import AssocError, check_range, counted
-from .patterns import MAX_CELLS, Cells, Patterns, Shape
+from .patterns import MAX_CELLS, Cells, Patterns, Shape, as_cells
 
 
 class Purpose(IntEnum):
@@ -112,7 +112,7 @@ def random_cells(count: int, size: int, rng: "np.random.Generator", on: float | 
         lit = rng.integers(2, size=(count, size), dtype=np.bool_)
     else:
         (lit,) = _choose(np.zeros((count, size), np.bool_), rng, share_of(on, size))
-    return lit.view(np.int8) * np.int8(2) - np.int8(1)
+    return as_cells(lit)
 
 
 def random_patterns(

@@ -133,6 +133,11 @@ class Patterns:
         )
 
 
+def as_cells(on: NDArray[np.bool_] | NDArray[np.uint8]) -> Cells:
+    """True or 1 as +1, and False or 0 as -1."""
+    return on.astype(np.int8, order="C") * np.int8(2) - np.int8(1)
+
+
 def shape_text(shape: Sequence[int]) -> str:
     """'10x7'."""
     return "x".join(map(str, shape))
@@ -155,5 +160,5 @@ def _bipolar(bitmaps: ArrayLike) -> tuple[Cells, Shape]:
     on = values == 1
     if not ((on | (values == -1)).all() or (on | (values == 0)).all()):
         raise AssocError("Patterns hold +1 and -1, or 1 and 0, and no other value.")
-    cells = on.reshape(len(on), -1).astype(np.int8, order="C") * np.int8(2) - np.int8(1)
+    cells = as_cells(on.reshape(len(on), -1))
     return cells, (1, values.shape[1]) if values.ndim == 2 else (values.shape[1], values.shape[2])

@@ -1,6 +1,6 @@
 """assoc capacity"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from . import values
 from .inputs import Pairing, Reading
@@ -21,9 +21,6 @@ from .options import (
     refuse,
 )
 from .output import Gate, Output, Plot, check_plot
-
-if TYPE_CHECKING:
-    from ..experiments.capacity import Capacity
 
 EXAMPLES = [
     "assoc capacity --neurons 1000 --rule hebb",
@@ -92,12 +89,7 @@ def command(
     else:
         refuse("without pattern files", **inputs)
 
-    def present(result: "Capacity", finished: bool) -> None:
-        report = CapacityReport(result, given.source if given else "")
-        out.emit(
-            report, {"patterns": patterns, **inputs, **result.settings}, plot if finished else None
-        )
-
+    source, settings = given.source if given else "", {"patterns": patterns, **inputs}
     result = out.experiment(
         "Storing and recalling",
         lambda progress: capacity(
@@ -119,6 +111,7 @@ def command(
             progress=progress,
             **vars(running) | vars(scaling) | tuning.given(),
         ),
-        present,
+        lambda found: (CapacityReport(found, source), {**settings, **found.settings}),
+        plot,
     )
     gate.judge(min(edge.load for edge in result.capacity), "The capacity per neuron")

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 import typer
 from typer.core import TyperCommand
 
-from ..errors import AssocError, suggestion
+from ..errors import AssocError, check_choice
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -36,8 +36,7 @@ def _converted(parameter: Any, kind: Any, context: typer.Context, value: Any) ->
     if get_origin(kind) is list:
         value = list(value) if value else None
     elif isinstance(value, str) and get_origin(kind) is Literal:
-        if value not in get_args(kind):
-            raise AssocError(f"Unknown {flag} {value}. {suggestion(value, get_args(kind))}")
+        check_choice(flag, value, get_args(kind))
     elif isinstance(value, str):
         try:
             value = BOOLEANS[value.lower()] if kind is bool else kind(value)

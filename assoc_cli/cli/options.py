@@ -1,7 +1,7 @@
 """The options that commands share. None means that an option was not given."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -9,9 +9,6 @@ from ..dynamics.settings import Tie, Update
 from ..errors import AssocError
 from ..rules.table import Model, Units, rules_of
 from . import values
-
-if TYPE_CHECKING:
-    pass
 
 CORRUPTING, RUNNING, DAMAGING = "More corruption", "Dynamics", "Damage to the network"
 TUNING, READING, SCALING, OUTPUT = "Options of some rules", "Reading files", "Scaling out", "Output"

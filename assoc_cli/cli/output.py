@@ -71,19 +71,23 @@ class Output:
         self,
         label: str,
         run: Callable[["Progress"], Result],
-        present: Callable[[Result, bool], None],
+        describe: Callable[[Result], tuple["Report", Mapping[str, Any]]],
+        plot: str | None,
     ) -> Result:
-        """Run with progress, and present the result. After Ctrl-C, present the finished rows."""
+        """Run with progress, and emit the report and settings that `describe` makes.
+
+        After Ctrl-C, the finished rows are emitted, and nothing is plotted.
+        """
         from ..experiments.workers import Interrupted
 
         try:
             with self.progress(label) as progress:
                 result = run(progress)
         except Interrupted as interruption:
-            present(interruption.partial_result, False)
+            self.emit(*describe(interruption.partial_result))
             say("Interrupted", "only the rows that were finished are shown.", "bold red")
             raise
-        present(result, True)
+        self.emit(*describe(result), plot)
         return result
 
 

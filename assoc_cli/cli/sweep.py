@@ -1,7 +1,7 @@
 """assoc noise-sweep"""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from . import values
 from .inputs import Pairing, Reading, open_network
@@ -23,9 +23,6 @@ from .options import (
     refuse,
 )
 from .output import Gate, Output, Plot, check_plot
-
-if TYPE_CHECKING:
-    from ..experiments.sweep import Sweep
 
 EXAMPLES = [
     "assoc noise-sweep alphabet.yaml --rule hebb,projection,robust --plot sweep.png",
@@ -142,13 +139,6 @@ def command(
         **vars(reading),
     }
 
-    def present(sweep: "Sweep", finished: bool) -> None:
-        out.emit(
-            SweepReport(sweep, networks[0]),
-            {**settings, **sweep.settings},
-            plot if finished else None,
-        )
-
     sweep = out.experiment(
         "Sweeping",
         lambda progress: noise_sweep(
@@ -160,6 +150,7 @@ def command(
             progress=progress,
             **swept | vars(running) | vars(scaling),
         ),
-        present,
+        lambda found: (SweepReport(found, networks[0]), {**settings, **found.settings}),
+        plot,
     )
     gate.judge(min(row.rate for row in sweep.rows), "The lowest rate")

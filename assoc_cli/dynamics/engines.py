@@ -11,11 +11,16 @@ from ..patterns import Cells
 from .links import Numbers
 
 NOBODY, NO_SHORTCUT = -1, -2
+MANTISSA_BITS = 52  # of the values in a dense memory's table
 
 
 def level(state: int, off: int) -> int:
     """What a neuron sends: its state, except that an off neuron sends `off` (-1 or 0)."""
     return int(state) if state >= 0 else off
+
+
+def level_change(old: int, new: int, off: int) -> int:
+    return level(new, off) - level(old, off)
 
 
 def pairwise_drop(change: int, field: int, self_link: int) -> int:
@@ -57,11 +62,10 @@ class MatrixEngine(NamedTuple):
         return int(memory[i])
 
     def drop(self, i: int, old: int, new: int, field: int) -> int:
-        change = level(new, self.off) - level(old, self.off)
-        return pairwise_drop(change, field, self.self_links[i])
+        return pairwise_drop(level_change(old, new, self.off), field, self.self_links[i])
 
     def change(self, memory: Numbers, i: int, old: int, new: int) -> None:
-        change = level(new, self.off) - level(old, self.off)
+        change = level_change(old, new, self.off)
         sources, destinations = self.forward.shape
         if i < sources:
             add_scaled(memory[len(memory) - destinations :], self.forward[i], change)
@@ -104,11 +108,10 @@ class FactorEngine(NamedTuple):
         return total
 
     def drop(self, i: int, old: int, new: int, field: int) -> int:
-        change = level(new, self.off) - level(old, self.off)
-        return pairwise_drop(change, field, self.self_links[i])
+        return pairwise_drop(level_change(old, new, self.off), field, self.self_links[i])
 
     def change(self, memory: Numbers, i: int, old: int, new: int) -> None:
-        add_scaled(memory, self.writes[i], level(new, self.off) - level(old, self.off))
+        add_scaled(memory, self.writes[i], level_change(old, new, self.off))
 
     def steepest(self, state: Cells, memory: Numbers, all_known: bool) -> int:
         return NO_SHORTCUT
@@ -141,7 +144,7 @@ class DenseEngine(NamedTuple):
         count = curvature = 0
         for pattern in range(len(memory)):
             at = centre + int(memory[pattern])
-            if top - max(self.exponents[at - 2], self.exponents[at + 2]) > 52:
+            if top - max(self.exponents[at - 2], self.exponents[at + 2]) > MANTISSA_BITS:
                 continue
             here = self.term(at, top)
             below, above = self.term(at - 1, top), self.term(at + 1, top)
@@ -155,7 +158,7 @@ class DenseEngine(NamedTuple):
 
     def term(self, at: int, top: int) -> int:
         shift = top - int(self.exponents[at])
-        return int(self.mantissas[at]) >> shift if shift <= 52 else 0
+        return int(self.mantissas[at]) >> shift if shift <= MANTISSA_BITS else 0
 
     def field(self, state: Cells, memory: Numbers, i: int) -> int:
         """The energy with neuron i off, less the energy with it on."""

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from .links import Numbers
+from .links import Numbers, largest_size
 
 LARGEST_DENOMINATOR = 10**6
 TOLERANCE = 1e-10  # of the largest weight; well above what linear algebra loses
@@ -28,7 +28,7 @@ def find_divisor(arrays: Sequence[Numbers], smallest_field: float | None = None)
     >>> find_divisor([np.array([[0, 1 / 3], [0.5, 0]])])
     6
     """
-    largest = float(max(max(array.max(), -array.min()) for array in arrays))
+    largest = max(map(largest_size, arrays))
     terms = max(max(array.shape) for array in arrays) + 1
     denominator = _common_denominator(arrays, largest * TOLERANCE)
     if denominator and denominator * largest * terms < 2**FINE_BITS:

@@ -27,6 +27,11 @@ def exact_float(reach: float) -> type[np.floating[Any]]:
     return np.float32 if reach < 2**24 else np.float64
 
 
+def largest_size(values: Numbers) -> float:
+    """The largest absolute value, without the copy that `np.abs` would make."""
+    return float(max(values.max(), -values.min()))
+
+
 def outer_products(rows: Numbers) -> Numbers:
     """`rows.T @ rows`, exactly symmetric, from the upper half alone.
 

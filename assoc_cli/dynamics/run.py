@@ -98,10 +98,15 @@ def streams_for(probes: Cells, seed: int) -> Numbers:
     hashes = packed @ _salt(packed.shape[1]) + np.uint64(seed)
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser
         hashes = (hashes ^ (hashes >> 31)) * np.uint64(multiplier)
-    return as_streams(hashes ^ (hashes >> 31))
+    return _as_streams(hashes ^ (hashes >> 31))
 
 
-def as_streams(bits: Numbers) -> Numbers:
+def fresh_streams(rng: "np.random.Generator", count: int) -> Numbers:
+    """Independent streams, so that equal probes can still take different ways."""
+    return _as_streams(rng.bit_generator.random_raw(count))
+
+
+def _as_streams(bits: Numbers) -> Numbers:
     """Random uint64s as states of the kernel's generator: odd, and below 2**63."""
     return (bits >> 1 | 1).astype(np.int64)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ..errors import AssocError, check_range, suggestion
+from ..errors import AssocError, check_choice, check_range
 
 Update = Literal["steepest", "async", "sequential", "random", "sync"]
 Tie = Literal["keep", "plus", "minus"]
@@ -30,11 +30,8 @@ class Dynamics:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name, value, choices in (("update", self.update, Update), ("tie", self.tie, Tie)):
-            if value is not None and value not in get_args(choices):
-                raise AssocError(
-                    f"Unknown --{name} {value}. {suggestion(value, get_args(choices))}"
-                )
+        check_choice("--update", self.update, get_args(Update))
+        check_choice("--tie", self.tie, get_args(Tie))
         check_range("--max-steps", self.max_steps, 1, MAX_STEPS)
         check_range("--temperature", self.temperature, 0, 1e9)
         check_range("--seed", self.seed, 0, 2**63 - 1)

@@ -73,7 +73,7 @@ class Wiring:
         """What the engine keeps for each state; `fields` saves a product if they are known."""
         engine = self._engine
         if isinstance(engine, FactorEngine):
-            return Matrix(engine.writes).fields(self.levels(states)).astype(np.int64)
+            return self._to_overlaps.fields(self.levels(states)).astype(np.int64)
         narrow = engine.costs.dtype
         memories = (self.fields(states) if fields is None else fields).astype(narrow)
         if self.thresholds.any():
@@ -90,6 +90,11 @@ class Wiring:
         if is_compact and links.left.shape[1] > MATRIX_FROM_RANK:
             return self._matrix_engine()
         return self._factor_engine(links)
+
+    @cached_property
+    def _to_overlaps(self) -> Matrix:
+        assert isinstance(self._engine, FactorEngine)
+        return Matrix(self._engine.writes)
 
     def _matrix_engine(self) -> MatrixEngine:
         forward = self.forward.matrix

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..dynamics.kernel import CYCLE, LIMIT
 from ..dynamics.links import Numbers
-from ..dynamics.run import as_streams
+from ..dynamics.run import fresh_streams
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import check_range
 from ..models.hopfield import Pairwise
 from ..models.nearest import NONE, nearest, overlaps
 from ..models.network import Network
 from ..noise import Purpose, generator, random_cells
-from ..patterns import MAX_CELLS, Cells
+from ..patterns import MAX_CELLS, Cells, as_cells
 from .workers import Progress, reporting
 
 EXHAUSTIVE_UP_TO = 22
@@ -81,7 +81,7 @@ def attractors(
     for block in reporting(blocks, progress, len(blocks)):
         rng = generator(seed, Purpose.STARTS, block.start)
         starts = _numbered(block, size) if exhaustive else random_cells(len(block), size, rng, None)
-        run = network.run(starts, dynamics, as_streams(rng.bit_generator.random_raw(len(block))))
+        run = network.run(starts, dynamics, fresh_streams(rng, len(block)))
         unsettled += int((run.stops == LIMIT).sum())
         on_cycles.update(_keys(run.states[run.stops == CYCLE]))
         fixed.update(_keys(run.states[(run.stops != CYCLE) & (run.stops != LIMIT)]))
@@ -94,7 +94,7 @@ def attractors(
 def _numbered(numbers: range, size: int) -> Cells:
     """The states whose cells spell these numbers in binary."""
     as_bytes = np.arange(numbers.start, numbers.stop, dtype=">u4").view(np.uint8).reshape(-1, 4)
-    return np.unpackbits(as_bytes, axis=1)[:, -size:].view(np.int8) * np.int8(2) - np.int8(1)
+    return as_cells(np.unpackbits(as_bytes, axis=1)[:, -size:])
 
 
 def _keys(states: Cells) -> list[bytes]:

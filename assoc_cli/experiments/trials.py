@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..dynamics.links import Numbers
-from ..dynamics.run import as_streams
+from ..dynamics.run import fresh_streams
 from ..dynamics.settings import Dynamics
 from ..models.network import Network
 from ..models.result import Recall
@@ -25,7 +25,7 @@ def recall_stored(
 
     Every probe gets a random stream of its own, so that trials differ even with no noise.
     """
-    probes, streams = None, as_streams(rng.bit_generator.random_raw(len(expected)))
+    probes, streams = None, fresh_streams(rng, len(expected))
     for network in networks:
         if probes is None:
             own = network.presented(reverse)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..dynamics.grid import rounded
-from ..dynamics.links import Factors, Links, Numbers
+from ..dynamics.links import Factors, Links, Numbers, largest_size
 from ..dynamics.wiring import Wiring
 from ..errors import AssocError
 from ..models.bam import Bam
@@ -165,12 +165,12 @@ def _wiring(archive: Archive, inputs: int, outputs: int | None, divisor: float) 
         back = [archive.array("backward_weights", "if", (outputs, inputs)).T]
     symmetric = bool(outputs) or np.array_equal(weights, weights.T)
     arrays = [weights if symmetric else weights.T, thresholds, *back]
-    if max(max(array.max(), -array.min()) for array in arrays) > 1e100:
+    if max(map(largest_size, arrays)) > 1e100:
         raise Damaged("its weights are too large")
     whole = [rounded(array, divisor) for array in arrays]
     # Someone may have edited the arrays. Then they are off the grid, and get one of their own.
     on_grid = all(
-        np.array_equal(exact / divisor, array) and max(exact.max(), -exact.min()) < 2**48
+        np.array_equal(exact / divisor, array) and largest_size(exact) < 2**48
         for exact, array in zip(whole, arrays, strict=True)
     )
     matrix, thresholds, *back = whole if on_grid else arrays
@@ -191,6 +191,6 @@ def _factors(
 
 
 def _whole(values: Numbers, limit: float = 2**53) -> Numbers:
-    if max(values.max(), -values.min()) >= limit:
+    if largest_size(values) >= limit:
         raise Damaged("it holds a value that is too large")
     return np.rint(values)

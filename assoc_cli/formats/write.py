@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import AssocError, counted, listed, suggestion
-from ..patterns import Cells, Patterns, Shape, row_strings, shape_text
+from ..patterns import Cells, Patterns, Shape, as_cells, row_strings, shape_text
 from .files import atomic_write, spreadsheet_safe
 from .layouts.notation import Notation
 from .layouts.sides import may_be_sides
@@ -43,7 +43,7 @@ def write_patterns(patterns: Patterns, path: str | Path) -> list[str]:
 
             file.write(image_bytes(patterns.cells.reshape(patterns.shape) > 0, suffix))
         elif kind == "npy":
-            cells = np.where(patterns.cells > 0, np.int8(1), np.int8(-1))
+            cells = as_cells(patterns.cells > 0)
             np.save(file, cells.reshape(-1, *patterns.shape), allow_pickle=False)
         else:
             file.write(pattern_text(patterns, kind).encode())

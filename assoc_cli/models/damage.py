@@ -61,8 +61,11 @@ class Damage:
                 forward.T[above] = forward[above]
         else:
             forward = self._harm(forward, rng)
-            own = wiring.backward.matrix.astype(np.float64, order="C") * scale
-            backward = Matrix(forward.T if both_ways else self._harm(own, rng))
+            if both_ways:
+                backward = Matrix(forward.T)
+            else:
+                own = wiring.backward.matrix.astype(np.float64, order="C") * scale
+                backward = Matrix(self._harm(own, rng))
         damaged = replace(
             wiring,
             forward=Matrix(forward),

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..dynamics.engines import DenseEngine
+from ..dynamics.engines import MANTISSA_BITS, DenseEngine
 from ..dynamics.links import Numbers
 from ..dynamics.run import Run, make_plan, run_kernel
 from ..dynamics.settings import Dynamics
@@ -13,8 +13,6 @@ from ..errors import AssocError
 from ..patterns import Cells
 from .keeper import PatternKeeper
 from .nearest import overlaps
-
-MANTISSA_BITS = 52
 
 
 class Dense(PatternKeeper):

@@ -20,10 +20,10 @@ class Nearest(NamedTuple):
     inverted: Numbers  # the position of the stored pattern whose exact inverse it is, or NONE
 
 
-def overlaps(states: Cells, stored: Cells) -> Numbers:
+def overlaps(states: Cells, stored: Numbers) -> Numbers:
     """(B, P) dot products, exactly."""
     dtype = exact_float(stored.shape[1])
-    return states.astype(dtype) @ stored.astype(dtype).T
+    return states.astype(dtype) @ stored.astype(dtype, copy=False).T
 
 
 def nearest(states: Cells, stored: Cells, preferred: Numbers | None = None) -> Nearest:
@@ -86,6 +86,7 @@ def closest_pair(cells: Cells) -> tuple[int, int, int] | None:
 def overlap_blocks(states: Cells, stored: Cells) -> Iterator[tuple[slice, Numbers]]:
     """The overlap table in blocks of rows, so that memory does not grow as B * P."""
     height = max(64, 2**22 // max(stored.shape))
+    converted = stored.astype(exact_float(stored.shape[1]))  # once, not for every block
     for start in range(0, len(states) if len(stored) else 0, height):
         rows = slice(start, start + height)
-        yield rows, overlaps(states[rows], stored)
+        yield rows, overlaps(states[rows], converted)

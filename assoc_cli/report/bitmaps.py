@@ -1,6 +1,6 @@
 """Bitmaps as text, side by side, in the largest style that fits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -36,15 +36,14 @@ class Picture(NamedTuple):
     layers: Sequence[tuple[Cells, Shape]]
     before: Sequence[Cells] | None = None
 
-
-def kinds(cells: Cells, shape: Shape, before: Cells | None = None) -> Numbers:
-    """A grid of OFF, UNKNOWN, ON, TURNED_OFF and TURNED_ON."""
-    grid = cells.astype(np.int8) + 1
-    if before is not None:
-        grid = np.where(
-            (cells != before) & (cells != 0), np.where(cells > 0, TURNED_ON, TURNED_OFF), grid
-        )
-    return grid.reshape(shape)
+    def grids(self) -> Iterator[Numbers]:
+        """Each layer as a grid of OFF, UNKNOWN, ON, TURNED_OFF and TURNED_ON."""
+        for layer, (cells, shape) in enumerate(self.layers):
+            grid: Numbers = cells + 1
+            if self.before is not None:
+                changed = (cells != self.before[layer]) & (cells != 0)
+                grid = np.where(changed, np.where(cells > 0, TURNED_ON, TURNED_OFF), grid)
+            yield grid.reshape(shape)
 
 
 def folded(grid: Numbers, width: int) -> Numbers:
@@ -103,8 +102,7 @@ class Gallery:
 
     def _block(self, picture: Picture) -> list[Text]:
         lines = [shorten(Text(printable(picture.title), "bold"), self.width)]
-        for layer, (cells, shape) in enumerate(picture.layers):
-            grid = kinds(cells, shape, None if picture.before is None else picture.before[layer])
+        for layer, grid in enumerate(picture.grids()):
             self.seen.update(np.flatnonzero(np.bincount(grid.ravel())).tolist())
             lines += [Text()] * bool(layer) + [
                 _styled(line) for line in self.draw(folded(grid, self.fold))

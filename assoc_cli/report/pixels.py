@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dynamics.links import Numbers
 from ..formats.files import atomic_write
-from .bitmaps import ON, PAPER, Picture, folded, kinds
+from .bitmaps import ON, PAPER, Picture, folded
 
 # Off, unknown, on, turned off, turned on, and then the paper.
 PALETTE = np.array(
@@ -29,8 +29,7 @@ FRAME_MS, PAUSE_MS = 250, 1500
 def picture_pixels(picture: Picture) -> Numbers:
     """Positions in `PALETTE`, with one layer under the other. Long vectors are folded."""
     grids: list[Numbers] = []
-    for layer, (cells, shape) in enumerate(picture.layers):
-        grid = kinds(cells, shape, None if picture.before is None else picture.before[layer])
+    for grid in picture.grids():
         fold = grids[0].shape[1] if grids else max(16, int(np.ceil(np.sqrt(grid.size))))
         grids.append(folded(grid, fold))
     width = max(grid.shape[1] for grid in grids)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import counted
 from ..models.result import OUTCOMES, Recall
 from ..models.trace import MAX_CHANGES
-from .page import BAD, GOOD, ODD, Page, number, percent
+from .page import BAD, GOOD, MOST_ROWS, ODD, Page, number, percent
 from .report import Record, Report
 from .traces import film, show_traces, trace_records
 from .words import describe_dynamics, describe_network, inline, layers_of, state_fields
@@ -60,7 +60,8 @@ class RecallReport(Report):
         if self.trace or (len(result) <= TRACED_UP_TO and is_short):
             titles = [(headline(row), _style(row["outcome"])) for row in rows]
             show_traces(page, result, titles, in_full=self.trace, every=self.every)
-        page.table([self._table_row(*each) for each in enumerate(rows)], optional=("y", "steps"))
+        shown = [self._table_row(*each) for each in enumerate(rows[:MOST_ROWS])]
+        page.table(shown, optional=("y", "steps"), total=len(rows))
         page.line()
         counts = Counter(result.outcomes)
         others = [f"{counts[name]:,} {name}" for name in OUTCOMES[1:] if counts[name]]
@@ -84,7 +85,6 @@ class RecallReport(Report):
         for probe in probes:
             trace = self.result.trace(probe, most=500)
             curve = (trace.flipped, "cells flipped")
-
             if trace.energies is not None:
                 curve = (trace.energies, "energy")
             elif trace.activations is not None:

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from ..errors import counted, listed
 from ..experiments.sweep import Sweep
@@ -61,8 +64,6 @@ class SweepReport(Report):
         if not self.sweep.settings["per_pattern"]:
             plot_charts(path, self._title(), [self._chart()])
             return
-        import numpy as np
-
         names, maps = self.network.patterns.names, []
         position = {name: index for index, name in enumerate(names)}
         for rule, rows in self._by_rule().items():
@@ -98,7 +99,7 @@ class SweepReport(Report):
         fields = {
             "rule": row.rule,
             "pattern": row.pattern,
-            axis.replace("_", " "): f"{row.level:g}" if axis == "flips" else self._level(row.level),
+            axis.replace("_", " "): f"{row.level:.{self._decimals}f}",
             "flips": row.flips if axis in ("noise", "flips") else None,
             "overlap": f"{row.overlap:.4f}" if is_warm else None,
             "theory": None if row.theory is None else f"{row.theory:.4f}",
@@ -110,10 +111,11 @@ class SweepReport(Report):
         }
         return fields | {name: row.outcomes[name] or None for name in OUTCOMES[1:]}
 
-    def _level(self, level: float) -> str:
-        """With as many decimals as any level needs, so that the column lines up."""
+    @cached_property
+    def _decimals(self) -> int:
+        """As many as any level needs, so that the column lines up."""
         texts = (f"{each:.6f}".rstrip("0") for each in self.sweep.settings[self.sweep.axis])
-        return f"{level:.{max(len(text.split('.')[1]) for text in texts)}f}"
+        return max(len(text.split(".")[1]) for text in texts)
 
     def _is_warm(self) -> bool:
         return bool(self.sweep.settings["temperature"])

@@ -93,10 +93,11 @@ def _orthonormal_rows(patterns: Cells) -> Numbers:
     rows = patterns.astype(np.float64)
     wide = len(rows) <= rows.shape[1]
     gram = rows @ rows.T if wide else rows.T @ rows
-    with suppress(np.linalg.LinAlgError):  # clearly independent rows have a quicker way
-        inverse = np.linalg.inv(np.linalg.cholesky(gram))
-        if wide and np.square(inverse).sum() * np.abs(gram).sum(axis=0).max() < 1e4:
-            return inverse @ rows
+    if wide:
+        with suppress(np.linalg.LinAlgError):  # clearly independent rows have a quicker way
+            inverse = np.linalg.inv(np.linalg.cholesky(gram))
+            if np.square(inverse).sum() * np.abs(gram).sum(axis=0).max() < 1e4:
+                return inverse @ rows
     values, vectors = np.linalg.eigh(gram)
     real = values > values[-1] * len(values) * np.finfo(float).eps * 4
     values, vectors = values[real], vectors[:, real]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, get_args
 
-from ..errors import AssocError, listed, suggestion
+from ..errors import AssocError, check_choice, listed, suggestion
 
 Model = Literal["hopfield", "bam", "hamming", "dense"]
 Units = Literal["bipolar", "binary"]
@@ -61,8 +61,7 @@ RULES = (
 
 def rules_of(model: str) -> dict[str, Rule]:
     """A model's rules by name, its usual default first."""
-    if model not in get_args(Model):
-        raise AssocError(f"Unknown model {model}. {suggestion(model, get_args(Model))}")
+    check_choice("model", model, get_args(Model))
     return {rule.name: rule for rule in RULES if rule.model == model}
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..dynamics.links import check_matrix_fits
-from ..errors import AssocError, check_range, listed, suggestion
+from ..errors import AssocError, check_choice, check_range, listed
 from ..models.bam import Bam, is_one_hot
 from ..models.dense import Dense
 from ..models.hamming import Hamming
 from ..models.hopfield import Hopfield
 from ..models.network import Network, Training
-from ..patterns import MAX_CELLS, Patterns
+from ..patterns import MAX_CELLS, Patterns, as_cells
 from .assembly import assemble, same_in_binary_units
 from .table import ROBUST_UP_TO, Model, Rule, Units, check_options, find_rule, rules_of
 
@@ -81,7 +81,7 @@ def storable(given: Patterns | ArrayLike, model: str) -> Patterns:
         patterns = replace(patterns, targets=None, target_shape=None)
     elif patterns.targets is None:
         check_matrix_fits(len(patterns), len(patterns), "Give shorter --targets.", MAX_CELLS)
-        codes = np.eye(len(patterns), dtype=np.int8) * np.int8(2) - np.int8(1)
+        codes = as_cells(np.eye(len(patterns), dtype=np.bool_))
         patterns = replace(patterns, targets=codes, target_shape=(1, len(patterns)))
     for cells in (patterns.cells, patterns.targets):
         if cells is not None and not cells.all():
@@ -147,8 +147,7 @@ def keep(rule: Rule, patterns: Patterns, options: Mapping[str, Any]) -> Network:
 
 
 def is_binary(units: str) -> bool:
-    if units not in get_args(Units):
-        raise AssocError(f"Unknown --units {units}. {suggestion(units, get_args(Units))}")
+    check_choice("--units", units, get_args(Units))
     return units == "binary"
 
 
