@@ -172,6 +172,15 @@ def test_a_typed_matrix(assoc):
     assert "state" in assoc("recall --random 2").out
 
 
+def test_a_typed_bam_keeps_the_targets_of_its_patterns(assoc):
+    Path("pairs.yaml").write_text(
+        "a: {bitmap: [1, 0, 1], target: [1, 1]}\nb: {bitmap: [1, 1, 0], target: [0, 0]}\n"
+    )
+    Path("w.txt").write_text("1 1\n-2 -2\n2 2\n")
+    assoc("train pairs.yaml --matrix w.txt")
+    assert assoc_cli.load("weights.npz").patterns.targets.tolist() == [[1, 1], [-1, -1]]
+
+
 def test_targets_from_a_second_file(assoc):
     assoc("patterns digits --only 1,2,3 -o targets.txt")
     assert assoc("train letters --model bam --targets targets.txt --require 1").code == 0

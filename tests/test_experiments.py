@@ -57,10 +57,15 @@ def test_recall_falls_along_every_axis(network, axis):
     assert rows[0].rate == 1 > 0.8 > rows[1].rate
 
 
-def test_memory_does_not_grow_with_the_trials(network):
+@pytest.mark.parametrize(
+    "experiment",
+    [assoc.noise_sweep, lambda network, **options: assoc.capacity(DIGITS, count=[10], **options)],
+    ids=["sweep", "capacity"],
+)
+def test_memory_does_not_grow_with_the_trials(network, experiment):
     def peak(trials):
         tracemalloc.start()
-        assoc.noise_sweep(network, noise=0.05, trials=trials, jobs=1)
+        experiment(network, noise=0.05, trials=trials, jobs=1)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

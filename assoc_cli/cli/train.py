@@ -20,6 +20,7 @@ from .options import (
 from .output import Gate, Output
 
 if TYPE_CHECKING:
+    from ..dynamics.links import Numbers
     from ..models.network import Network
     from ..patterns import Patterns
     from ..rules.table import Model
@@ -68,7 +69,13 @@ def command(
     if output == "-":
         raise AssocError("A weight file cannot go to stdout. Give -o a file name.")
     check_destination(output, force)
-    stored = None
+    stored = typed = None
+    if matrix is not None:  # first, as its shape says whether the patterns' targets are needed
+        from ..formats.matrix import read_matrix
+        from ..rules.typed import model_for
+
+        typed = read_matrix(matrix)
+        model = model or model_for(typed)
     if patterns:
         stored = pairing.read(patterns, reading, only, model)
         out.notes(stored.notes)
@@ -79,9 +86,9 @@ def command(
         refuse("without patterns", only=only, require=require, **unused)
 
     with out.progress("Training"):
-        if matrix is not None:
+        if typed is not None:
             refuse("to a typed --matrix", rule=rule)
-            network = _typed(matrix, model, stored, tuning, reading)
+            network = _typed(typed, model, stored, tuning, reading)
         else:
             assert stored is not None
             network = train(stored, model=model or "hopfield", rule=rule, **tuning.given())
@@ -101,14 +108,15 @@ def command(
 
 
 def _typed(
-    path: str, model: "Model | None", stored: "Patterns | None", tuning: Tuning, reading: Reading
+    matrix: "Numbers",
+    model: "Model | None",
+    stored: "Patterns | None",
+    tuning: Tuning,
+    reading: Reading,
 ) -> "Network":
-    from ..formats.matrix import read_matrix
     from ..rules.typed import from_matrix
 
     options = tuning.given()
     own = {name: options.pop(name, None) for name in ("diagonal", "threshold", "units")}
     refuse("to a typed --matrix", **options)
-    return from_matrix(
-        read_matrix(path), model=model, patterns=stored, shape=reading.rows_and_columns, **own
-    )
+    return from_matrix(matrix, model=model, patterns=stored, shape=reading.rows_and_columns, **own)

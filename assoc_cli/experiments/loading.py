@@ -17,7 +17,7 @@ from ..noise import Corruption, Purpose, generator, random_cells
 from ..patterns import Patterns
 from ..rules.table import Rule
 from ..rules.training import apply_rule, storable
-from .trials import recall_stored
+from .trials import CELL_SIZE, recall_stored
 
 
 class Study(NamedTuple):
@@ -60,15 +60,23 @@ class Loading:
         network = self.network(trial)
         keys = trial.study.neurons, trial.patterns, trial.number
         rng = generator(self.dynamics.seed, Purpose.NOISE, *keys)
-        expected = np.arange(trial.patterns * self.repeats) % trial.patterns
-        (result,) = recall_stored([network], expected, self.corruption, self.dynamics, rng)
-        size, useless = network.stored.shape[1], network.keeps_any_state()
-        passed = result.wrong_bits <= int(Decimal(str(self.max_error)) * size)
+        size, probes = network.stored.shape[1], trial.patterns * self.repeats
+        allowed = int(Decimal(str(self.max_error)) * size)
+        # In blocks of whole repeats, so that memory does not grow with their number.
+        block = trial.patterns * max(1, CELL_SIZE // network.stored.size)
+        sums = np.zeros(3)
+        for start in range(0, probes, block):
+            expected = np.arange(min(block, probes - start)) % trial.patterns
+            (result,) = recall_stored([network], expected, self.corruption, self.dynamics, rng)
+            wrong = result.wrong_bits
+            sums += (wrong <= allowed).sum(), wrong.sum(), result.overlaps.sum()
+        passed, wrong_bits, overlap = (sums / probes).tolist()
+        useless = network.keeps_any_state()
         return Score(
-            passed=0.0 if useless else float(passed.mean()),
-            bit_error=float(result.wrong_bits.mean()) / size,
+            passed=0.0 if useless else passed,
+            bit_error=wrong_bits / size,
             one_step_error=float(self._wrong_after_one_step(network).mean()),
-            overlap=float(result.overlaps.mean()),
+            overlap=overlap,
             stores_nothing=useless,
         )
 

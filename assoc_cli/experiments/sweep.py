@@ -17,13 +17,12 @@ from ..models.network import Network
 from ..noise import Corruption, Purpose, generator
 from .tally import SweepRow, Tally
 from .theory import mean_field_overlap
-from .trials import recall_stored
+from .trials import CELL_SIZE, recall_stored
 from .workers import Interrupted, Progress, check_work, reporting, workers
 
 Levels = float | Sequence[float] | None
 
 DEFAULT_NOISE = tuple(step / 20 for step in range(11))
-CELL_SIZE = 2**20  # probe cells in one piece of work, whatever the number of trials
 
 
 @dataclass(frozen=True)

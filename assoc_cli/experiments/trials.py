@@ -12,6 +12,8 @@ from ..models.result import Recall
 from ..noise import Corruption
 from ..patterns import Patterns
 
+CELL_SIZE = 2**20  # probe cells in one piece of work, whatever the number of trials
+
 
 def recall_stored(
     networks: Iterable[Network],

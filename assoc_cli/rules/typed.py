@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..dynamics.links import Numbers
 from ..errors import AssocError
 from ..models.bam import Bam
 from ..models.hopfield import Hopfield
@@ -40,7 +41,7 @@ def from_matrix(
     if matrix.ndim != 2 or not matrix.size or not np.abs(matrix).max() < 1e100:
         raise AssocError("A weight matrix is a table of finite numbers.")
     rows, columns = matrix.shape
-    model = model or ("hopfield" if rows == columns else "bam")
+    model = model or model_for(matrix)
     if model not in ("hopfield", "bam") or (model == "hopfield" and rows != columns):
         raise AssocError(
             f"A {rows}x{columns} matrix makes no {model} network. "
@@ -73,6 +74,11 @@ def from_matrix(
     options = {"threshold": threshold, "units": units} | ({} if is_bam else {"diagonal": kept})
     wiring = replace(wiring, binary=is_binary(units))
     return (Bam if is_bam else Hopfield)(stored, Training("matrix", options), wiring)
+
+
+def model_for(matrix: Numbers) -> Model:
+    """The model that a matrix's shape implies."""
+    return "hopfield" if matrix.shape[0] == matrix.shape[1] else "bam"
 
 
 def _no_patterns(shape: Shape, columns: int, is_bam: bool) -> Patterns:
