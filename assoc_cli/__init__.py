@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from .formats.weights import load as load
     from .formats.weights import save as save
     from .formats.write import write_patterns as write_patterns
-    from .models.damage import damage as damage
-    from .models.network import Network as Network
+    from .network import Network as Network
+    from .network import damage as damage
     from .noise import corrupt as corrupt
     from .noise import random_patterns as random_patterns
     from .patterns import Patterns as Patterns
@@ -34,13 +34,13 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "AssocError": "errors",
-    "Network": "models.network",
+    "Network": "network",
     "Patterns": "patterns",
     "Recall": "recall.result",
     "attractors": "experiments.attractors",
     "capacity": "experiments.capacity",
     "corrupt": "noise",
-    "damage": "models.damage",
+    "damage": "network",
     "from_matrix": "rules.from_matrix",
     "inspect": "experiments.inspection",
     "load": "formats.weights",

@@ -8,7 +8,20 @@ from numpy.typing import NDArray
 Cells = NDArray[np.int8]
 """+1 is on, -1 is off and 0 is unknown. A batch holds one flattened bitmap per row."""
 
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.integer[Any]]
+"""Positions, such as those of patterns or neurons."""
+
+NONE = -1
+"""In place of a position, where there is none."""
+
+Integers = NDArray[np.integer[Any]]
+"""Whole numbers that are not positions: counts, distances and codes."""
+
+Floats = NDArray[np.floating[Any]]
 Numbers = NDArray[Any]
+"""An array whose kind of number depends on the caller."""
+
 
 Shape = tuple[int, int]
 """Rows and columns."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from .errors import AssocError, check_choice, listed, suggestion
 
 if TYPE_CHECKING:
-    from .models.network import Network
+    from .network import Network
 
 Units = Literal["bipolar", "binary"]
 

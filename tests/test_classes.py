@@ -6,8 +6,7 @@ from PIL import Image, ImageDraw
 from reference import bits
 
 import assoc_cli as assoc
-from assoc_cli.models.classifier import NEIGHBOURS
-from assoc_cli.nearest.kernel_ridge import RIDGE, SHARPNESS
+from assoc_cli.models.classifier import NEIGHBOURS, RIDGE, SHARPNESS
 
 
 def around_prototypes(count, kinds, noise, seed=0):

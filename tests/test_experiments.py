@@ -9,7 +9,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import assoc_cli as library
-from assoc_cli.experiments.capacity_search import Search
+from assoc_cli.experiments.capacity import Search
 from assoc_cli.experiments.workers import Interrupted
 
 DIGITS = library.read_patterns("digits.yaml")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import assoc_cli as library
-from assoc_cli.report.capacity_panels import panels_of
+from assoc_cli.report.capacity import panels_of
 from assoc_cli.report.charts import Chart, Surface
 from assoc_cli.report.sweep import SweepReport
 

@@ -7,7 +7,7 @@ import pytest
 from reference import bits
 
 import assoc_cli as assoc
-from assoc_cli.experiments import tally, theory
+from assoc_cli.experiments import laws, tally
 
 KOSKO = assoc.Patterns.from_array(bits("101010", "111000"), targets=bits("1100", "1010"))
 WANG = assoc.Patterns.from_array(
@@ -103,7 +103,7 @@ def test_one_step_error(diagonal):
     ("load", "error"), [(0.105, 0.001), (0.138, 0.0036), (0.185, 0.01), (0.37, 0.05), (0.61, 0.1)]
 )
 def test_one_step_error_of_a_large_network(load, error):
-    assert theory.one_step_error(10_000, round(load * 10_000)) == pytest.approx(error, rel=0.02)
+    assert laws.one_step_error(10_000, round(load * 10_000)) == pytest.approx(error, rel=0.02)
 
 
 @pytest.mark.slow

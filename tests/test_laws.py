@@ -3,7 +3,7 @@
 import pytest
 
 import assoc_cli as assoc
-from assoc_cli.experiments import theory
+from assoc_cli.experiments import laws
 
 ONE = assoc.random_patterns(1, 400)
 
@@ -68,10 +68,10 @@ def test_no_one_step_law_elsewhere(options):
 
 
 def test_the_retrieval_line():
-    assert theory.retrieval_load(0) == pytest.approx(0.138, abs=5e-4)
-    assert theory.retrieval_overlap(theory.retrieval_load(0), 0) == pytest.approx(0.967, abs=2e-3)
-    assert theory.retrieval_load(0.5) == pytest.approx(0.058, abs=1e-3)
-    assert theory.retrieval_overlap(0.1, 0.5) == theory.retrieval_load(1) == 0
+    assert laws.retrieval_load(0) == pytest.approx(0.138, abs=5e-4)
+    assert laws.retrieval_overlap(laws.retrieval_load(0), 0) == pytest.approx(0.967, abs=2e-3)
+    assert laws.retrieval_load(0.5) == pytest.approx(0.058, abs=1e-3)
+    assert laws.retrieval_overlap(0.1, 0.5) == laws.retrieval_load(1) == 0
 
 
 def warm_row(patterns=ONE, **options):

@@ -23,7 +23,6 @@ LAYERS = [
     "registry",
     "noise",
     "patterns",
-    "bipolar",
     "display",
     "jit",
     "threads",

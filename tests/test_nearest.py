@@ -12,8 +12,7 @@ import reference
 import assoc_cli as assoc
 from assoc_cli.dynamics import kernel
 from assoc_cli.dynamics.run import streams_for
-from assoc_cli.nearest.index import Index
-from assoc_cli.nearest.search import ceiling, closest_pair, nearest
+from assoc_cli.nearest.search import Index, ceiling, closest_pair, nearest
 
 UPDATES = ("steepest", "async", "sequential", "random", "sync")
 TIES = ("keep", "plus", "minus")
@@ -22,7 +21,7 @@ TIES = ("keep", "plus", "minus")
 @pytest.fixture(params=["product", "packed"])
 def either_search(request, monkeypatch):
     is_packed = request.param == "packed"
-    monkeypatch.setattr("assoc_cli.nearest.index._repays_packing", lambda work: is_packed)
+    monkeypatch.setattr("assoc_cli.nearest.search._repays_packing", lambda work: is_packed)
 
 
 @pytest.fixture
@@ -64,7 +63,7 @@ def test_threads_and_blocks_change_no_answer(monkeypatch):
     stored, probes = crowd(30, 130, 200, seed=0)
     table = differences(probes, stored)
     for limit in ("TABLE_ENTRIES", "PACKED_FROM", "THREADS_FROM"):
-        monkeypatch.setattr(f"assoc_cli.nearest.index.{limit}", 1)
+        monkeypatch.setattr(f"assoc_cli.nearest.search.{limit}", 1)
         for batch in (200, 1):
             leaders = Index(stored).leaders(probes[:batch])
             assert leaders.first.tolist() == table.argmin(axis=1)[:batch].tolist()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from assoc_cli import registry
-from assoc_cli.models.one_step import OneStep
+from assoc_cli.models.exemplar import OneStep
 from assoc_cli.registry import MODELS, OPTIONS, RULES, Rule, model_class, rules_of
 from assoc_cli.rules.custom import option_defaults
 

@@ -10,7 +10,7 @@ from .options import DEFAULT_WEIGHTS, READING, option, refuse
 
 if TYPE_CHECKING:
     from ..arrays import Shape
-    from ..models.network import Network
+    from ..network import Network
     from ..patterns import Patterns
 
 

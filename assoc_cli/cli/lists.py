@@ -23,7 +23,7 @@ from .output import Output
 
 if TYPE_CHECKING:
     from ..experiments.methods import TrainingSet
-    from ..models.network import Network
+    from ..network import Network
     from ..patterns import Patterns
 
 

@@ -16,7 +16,7 @@ from ..report.terminal import progress_bar, say
 from .options import OUTPUT, option
 
 if TYPE_CHECKING:
-    from ..models.training import Progress
+    from ..network import Progress
     from ..report.report import Report
 
 Result = TypeVar("Result")

@@ -10,7 +10,7 @@ from .output import Output
 from .states import typed_patterns
 
 if TYPE_CHECKING:
-    from ..models.network import Network
+    from ..network import Network
     from ..patterns import Patterns
 
 PRESENTING = "Other probes"

@@ -153,7 +153,7 @@ def command(
     out: RecallOutput,
 ) -> None:
     """Run probes to rest, and show how each one got there."""
-    from ..models.damage import damage
+    from ..network import damage
     from ..report.recall.advice import advise
     from ..report.report import network_settings
 

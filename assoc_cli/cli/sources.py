@@ -11,7 +11,7 @@ from ..arrays import Shape, as_cells
 from ..errors import AssocError
 from ..formats.weights import is_weight_file, load
 from ..models.bam import is_one_hot
-from ..models.network import Network
+from ..network import Network
 from ..patterns import Patterns, shape_text
 from ..registry import any_takes_targets
 from ..rules.recipe import Recipe

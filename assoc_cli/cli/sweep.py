@@ -32,7 +32,7 @@ from .output import Gate, Output, Plot, check_plot
 if TYPE_CHECKING:
     from ..experiments.methods import TrainingSet
     from ..experiments.sweep import Sweep
-    from ..models.network import Network
+    from ..network import Network
 
 EXAMPLES = [
     "assoc noise-sweep alphabet.yaml --rule hebb,projection,robust --plot sweep.png",
@@ -130,7 +130,7 @@ def _from_files(
     inputs: Files, training: dict[str, Any], out: Output
 ) -> "list[Network] | TrainingSet":
     """Take weight files as they stand, unless an option asks for other patterns or training."""
-    from ..experiments.sweep_networks import store_the_same
+    from ..experiments.sweep import store_the_same
 
     networks = inputs.networks()
     is_plain = not (training or inputs.pairing.targets or inputs.reading.shape)

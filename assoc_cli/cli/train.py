@@ -25,7 +25,7 @@ from .states import typed_patterns
 
 if TYPE_CHECKING:
     from ..arrays import Numbers
-    from ..models.network import Network
+    from ..network import Network
     from ..patterns import Patterns
     from ..rules.recipe import Recipe
     from .sources import Sources

@@ -11,9 +11,9 @@ import numba
 from numba.extending import overload_method
 
 from ..jit import INLINED, compiled, for_numba, inlined
-from . import dense_engines, engines, kernel, orders
+from . import dense_engines, engines, kernel, updates
 
-MODULES = (kernel, orders, engines, dense_engines)
+MODULES = (kernel, updates, engines, dense_engines)
 
 
 def _functions(owner: ModuleType | type) -> dict[str, FunctionType]:

@@ -1,6 +1,6 @@
 """The one loop that takes probes to rest, for every network, update order and tie rule.
 
-An engine (`engines.py`) gives it fields, and an order (`orders.py`) makes its steps. All three run
+An engine (`engines.py`) gives it fields, and an order (`updates.py`) makes its steps. All three run
 as plain Python or compiled, with the same results. numba compiles the loop once for each kind of
 engine and order that a job uses, and leaves out the code for an argument that is None.
 """
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..arrays import Cells, Numbers
 from .engines import NOBODY, Engine
-from .orders import Order, Probe
+from .updates import Order, Probe
 
 FIXED_POINT, CYCLE, LIMIT, TIE = range(4)
 """Why a run stopped. Only a network whose units compete ends in a `TIE`."""

@@ -1,15 +1,16 @@
 """Calling the kernel: its arguments, its random streams, and whether to compile it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Cells, Numbers
+from ..arrays import NONE, Cells, Numbers
 from ..errors import AssocError
-from ..threads import abandoned_flag, thread_pool
-from . import kernel, orders
+from ..threads import abandoned_flag, cores, thread_pool
+from . import kernel, updates
 from .engines import Engine
 from .settings import Dynamics
 
@@ -109,7 +110,7 @@ def run_kernel(
     count, size = batch.states.shape
     limit = int(dynamics.max_steps)
     beta = min(2 / dynamics.temperature / divisor, 1e9) if dynamics.temperature else None
-    response = orders.Response(TIE_STATES[dynamics.tie], beta, log.every_update)
+    response = updates.Response(TIE_STATES[dynamics.tie], beta, log.every_update)
     order = _order(engine, dynamics, schedule, batch, response)
     may_cycle = dynamics.deterministic and (dynamics.update == "sync" or not descends)
     past = np.zeros((3, size), np.int8) if may_cycle else None
@@ -149,23 +150,23 @@ def _order(
     dynamics: Dynamics,
     schedule: Schedule,
     batch: kernel.Batch,
-    response: orders.Response,
-) -> orders.Order:
+    response: updates.Response,
+) -> updates.Order:
     """Build the kernel's form of the update order."""
     size = batch.states.shape[1]
     if dynamics.update == "steepest":
         is_plain = batch.clamped is None and not response.tie
         if is_plain and engine.can_search(bool(batch.all_known.all())):
-            return orders.Steepest(response.tie)
-        return orders.SteepestByScan(response.tie)
+            return updates.Steepest(response.tie)
+        return updates.SteepestByScan(response.tie)
     if dynamics.update == "sync":
         layers = np.array([(layer.start, layer.stop) for layer in schedule.layers], np.int64)
-        return orders.Together(response, layers, np.empty(size, np.int8))
+        return updates.Together(response, layers, np.empty(size, np.int8))
     assert dynamics.update in ("async", "sequential", "random")
     given = schedule.sequence
     sequence = np.arange(size, dtype=np.uint32) if given is None else np.array(given, np.uint32) - 1
     shuffles, draws = dynamics.update == "async", dynamics.update == "random"
-    return orders.InTurn(
+    return updates.InTurn(
         response, sequence, np.empty_like(sequence), shuffles, draws, schedule.steps_before + 1
     )
 
@@ -210,4 +211,88 @@ def _as_streams(bits: Numbers) -> Numbers:
 
 @cache
 def _salt(size: int) -> Numbers:
-    return np.multiply.accumulate(np.full(size, orders.MULTIPLIER, np.uint64))
+    return np.multiply.accumulate(np.full(size, updates.MULTIPLIER, np.uint64))
+
+
+# Running a large batch of probes in chunks, on every core.
+
+CHUNK_CELLS = 2**19  # a chunk's fields stay in cache
+THREADS_FROM = 2**16  # below this many cells, starting threads costs more than they save
+
+MAX_PROBE_WORK = 10**11
+"""The most cells times sweeps for one probe, which no cores can share: about an hour."""
+
+
+def run_in_chunks(settle_rows: Callable[[slice], Run], count: int, work_per_probe: int) -> Run:
+    """Call `settle_rows` on slices that cover `count` probes, and join the results."""
+    if work_per_probe > MAX_PROBE_WORK:
+        raise AssocError(
+            f"Each probe would make {work_per_probe:.2g} updates under this temperature, and the "
+            f"limit is {MAX_PROBE_WORK:.0g}. Lower `max_steps=`."
+        )
+    work = count * work_per_probe
+    check_work(work, "Use fewer probes, or fewer `max_steps=`.")
+    if work < THREADS_FROM:
+        return settle_rows(slice(None))
+    chunks = -(-work // (CHUNK_CELLS * cores())) * cores()
+    rows = -(-count // chunks)
+    slices = (slice(start, start + rows) for start in range(0, count, rows))
+    with thread_pool(settle_rows) as run:
+        return Run(*map(np.concatenate, zip(*run(slices), strict=True)))
+
+
+# The end of a batch of runs, from a network that picks a stored pattern for each probe.
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """It reads as a `Run` does, but names the winners, and works out the rest only when asked.
+
+    Attributes:
+        clamp: whether the known cells of `starts` are kept.
+        winners: the stored pattern that each run chose, or NONE if only its state can tell.
+        other_states: returns the states of the runs that name no winner.
+        count_steps: returns the steps of every run.
+        count_changes: returns their changes, if a cell can change more than once.
+    """
+
+    stored: Cells
+    starts: Cells
+    clamp: bool
+    winners: Numbers
+    stops: Numbers
+    other_states: Callable[[], Cells]
+    count_steps: Callable[[], Numbers]
+    count_changes: Callable[[], Numbers] | None = None
+
+    @cached_property
+    def states(self) -> Cells:
+        states = self.stored.take(self.winners, axis=0)
+        states[self.winners == NONE] = self.other_states()
+        return with_known_cells(states, self.starts) if self.clamp else states
+
+    @cached_property
+    def distances(self) -> Numbers:
+        """How many cells of each state differ from its winner, as clamped ones may."""
+        if not self.clamp:
+            return np.zeros(len(self.starts), np.int64)
+        return (self.starts == -self.stored[self.winners]).sum(axis=1)
+
+    @cached_property
+    def steps(self) -> Numbers:
+        return self.count_steps()
+
+    @cached_property
+    def changes(self) -> Numbers:
+        if self.count_changes:
+            return self.count_changes()
+        return (self.states != self.starts).sum(axis=1)
+
+    @property
+    def totals(self) -> Numbers:
+        return np.empty((len(self.starts), 0), np.int64)
+
+
+def with_known_cells(states: Cells, starts: Cells) -> Cells:
+    """Return the states with the probes' known cells put back."""
+    return np.where(starts, starts, states)

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, as_cells
+from ..arrays import NONE, Cells, Numbers, as_cells
 from ..display import Table
 from ..dynamics.kernel import CYCLE, LIMIT, TIE
 from ..dynamics.run import fresh_streams
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import AssocError, check_count, counted
-from ..models.network import Network
-from ..models.training import Progress
-from ..nearest.mixtures import find_mixtures
-from ..nearest.search import NONE, Nearest, nearest
+from ..nearest.search import Nearest, find_mixtures, nearest
+from ..network import Network, Progress
 from ..noise import Purpose, generator, random_cells
 from ..patterns import MAX_CELLS
 from .workers import reporting

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Cells, Numbers
 from ..errors import listed
-from ..models.network import Network
 from ..nearest.search import kinds_of
+from ..network import Network
 from .fragility import fragility
 
 TINY = 16  # up to so many neurons, most states can be at rest and a pattern still have a basin

@@ -8,8 +8,8 @@ import numpy as np
 from ..arrays import Cells, Numbers
 from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.settings import Dynamics
-from ..models.network import Network
 from ..nearest.search import overlap_blocks
+from ..network import Network
 from ..patterns import Patterns
 from ..recall.probes import Probes
 from ..recall.result import Recall

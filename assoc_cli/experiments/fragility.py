@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Numbers
 from ..dynamics.settings import Dynamics
 from ..models.bam import is_one_hot
-from ..models.network import Network
+from ..network import Network
 from ..weights.links import Links, Matrix
 from .flips import Side
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..display import Table
 from ..errors import AssocError, counted
-from ..models.training import Progress
+from ..network import Progress
 from ..threads import Mapper
 from .workers import reporting
 

@@ -10,8 +10,7 @@ from ..arrays import Numbers, overlaps
 from ..display import Table
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import check_count, counted
-from ..models.network import Network
-from ..models.training import Progress
+from ..network import Network, Progress
 from ..weights.links import check_matrix_fits
 from .flips import Side
 from .radius import Radius, plan, radii

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import AssocError, listed
-from ..models.network import Network
+from ..network import Network
 from ..patterns import Patterns, as_patterns
 from ..registry import OPTIONS, Rule, check_options, rules_of
 from ..rules.recipe import Recipe, RuleChoice

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Numbers
 from ..dynamics.run import check_work, fresh_streams
 from ..dynamics.settings import Dynamics
-from ..models.network import Network
+from ..network import Network
 from ..noise import Corruption, share_of
 from ..patterns import Patterns
 from ..recall.probes import Probes

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import AssocError, check_count
-from ..models.training import Progress
+from ..network import Progress
 from ..threads import Mapper, Work, thread_pool
 
 

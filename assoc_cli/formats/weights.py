@@ -11,8 +11,7 @@ import numpy as np
 from ..arrays import Cells, Shape
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, Damaged
-from ..models.network import Network
-from ..models.training import Training
+from ..network import Network, Training
 from ..patterns import Patterns
 from ..registry import find_rule, model_class
 from .files import atomic_write, check_writable

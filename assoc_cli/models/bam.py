@@ -10,11 +10,10 @@ import numpy as np
 from ..arrays import Cells, Numbers, StoredArrays, as_cells
 from ..errors import counted
 from ..nearest.search import kinds_of
+from ..network import Layer, Training
 from ..patterns import MAX_CELLS, Patterns
 from ..weights.links import check_matrix_fits
-from .network import Layer
 from .pairwise import Pairwise
-from .training import Training
 
 
 def is_one_hot(targets: Cells | None) -> bool:

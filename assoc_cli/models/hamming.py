@@ -4,14 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, overlaps
+from ..arrays import NONE, Cells, Numbers, overlaps
 from ..dynamics.kernel import FIXED_POINT, LIMIT, TIE
 from ..dynamics.maxnet import compete, count_steps, is_contested, scores_of, steps_to_compete
-from ..dynamics.run import Log, Run
+from ..dynamics.run import Decision, Log, Run, with_known_cells
 from ..dynamics.settings import Dynamics
 from ..errors import check_range
-from ..nearest.search import NONE, between_kinds, spans_kinds
-from ..recall.decision import Decision, with_known_cells
+from ..nearest.search import between_kinds, spans_kinds
 from ..recall.result import Recall
 from ..recall.trace import Trace, thinned
 from ..threads import one_core

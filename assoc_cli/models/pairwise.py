@@ -9,20 +9,18 @@ import numpy as np
 
 from ..arrays import Cells, Numbers, Shape, StoredArrays
 from ..dynamics import pairwise
-from ..dynamics.pairwise_engines import PairwiseEngines
+from ..dynamics.pairwise import PairwiseEngines
 from ..dynamics.run import NO_LOG, TIE_STATES, Log, Run
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, check_choice, counted
+from ..network import Network, Training
 from ..patterns import Patterns, shape_text
 from ..recall.result import Recall
 from ..recall.trace import Trace
 from ..registry import find_rule, rules_of
-from ..weights.assembly import assemble, from_textbook, same_in_binary_units
-from ..weights.learned import Learned
+from ..weights.assembly import Learned, assemble, from_textbook, same_in_binary_units
 from ..weights.on_disk import read_wiring, wiring_arrays
 from ..weights.wiring import Wiring
-from .network import Network
-from .training import Training
 
 ANY_COUNT_UP_TO, MOST_IN_A_LARGE_LAYER = 1024, 2048
 

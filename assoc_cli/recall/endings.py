@@ -6,20 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Cells, Numbers
+from ..arrays import NONE, Cells, Numbers
 from ..display import Table
 from ..dynamics.kernel import TIE
-from ..dynamics.run import Run
+from ..dynamics.run import Decision, Run
 from ..dynamics.settings import Dynamics
-from ..nearest.index import Index
-from ..nearest.search import NONE, Nearest, between_kinds, first_equals, nearest
+from ..nearest.search import Index, Nearest, between_kinds, first_equals, nearest
 from ..patterns import Patterns
-from .decision import Decision
 from .probes import Probes
 from .warm import is_disordered, steady_states
 
 if TYPE_CHECKING:
-    from ..models.network import Network
+    from ..network import Network
 
 
 @dataclass(frozen=True, eq=False, repr=False)

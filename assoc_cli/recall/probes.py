@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Cells, Numbers, Shape
+from ..arrays import NONE, Cells, Numbers, Shape
 from ..errors import AssocError, counted
-from ..nearest.search import NONE
 from ..patterns import Patterns, as_patterns, shape_text
 
 if TYPE_CHECKING:
-    from ..models.network import Network
+    from ..network import Network
 
 UNSTORED = -2
 """In place of a stored pattern's position: the probe's class is known, and the network lacks it."""

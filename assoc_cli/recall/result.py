@@ -8,20 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Cells, Numbers
+from ..arrays import NONE, Cells, Numbers
 from ..dynamics import kernel
+from ..dynamics.run import Decision
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, check_range, counted
-from ..nearest.mixtures import find_mixtures
-from ..nearest.search import NONE
-from .decision import Decision
+from ..nearest.search import find_mixtures
 from .endings import Endings, looked_up
 from .explain import NeuronUpdate, explain
 from .probes import UNSTORED, Probes
 from .trace import Trace
 
 if TYPE_CHECKING:
-    from ..models.network import Network
+    from ..network import Network
 
 
 class Outcome(IntEnum):

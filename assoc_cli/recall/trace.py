@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, overlaps
+from ..arrays import NONE, Cells, Numbers, overlaps
 from ..dynamics.run import Log, Run
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, check_range
-from ..nearest.search import NONE
 from ..patterns import MAX_CELLS
 
 if TYPE_CHECKING:
-    from ..models.network import Network
+    from ..network import Network
     from .result import Recall
 
 MAX_CHANGES = 10_000_000

@@ -8,11 +8,10 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ..arrays import Cells
+from ..arrays import NONE, Cells
 from ..errors import counted
 from ..experiments.attractors import Attractor, Landscape, Transitions, has_hidden_steps
-from ..models.network import Network
-from ..nearest.search import NONE
+from ..network import Network
 from .bitmaps import Gallery, Picture
 from .page import BAD, FAINT, GOOD, MOST_ROWS, ODD, Page, percent
 from .report import Record, Report

@@ -11,7 +11,7 @@ from ..arrays import Numbers
 from ..errors import AssocError, as_flags, counted
 from ..experiments.flips import Side
 from ..experiments.inspection import Holding, Inspection
-from ..models.network import Network
+from ..network import Network
 from .page import BAD, FAINT, GOOD, MOST_ROWS, Page, numbers
 from .report import Record, Report
 from .terminal import printable

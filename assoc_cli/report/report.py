@@ -17,7 +17,7 @@ from .terminal import make_console, safe, write
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..models.network import Network
+    from ..network import Network
     from .page import Page
 
 Record = dict[str, Any]

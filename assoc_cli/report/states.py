@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Cells, Shape
-from ..models.network import Network
+from ..network import Network
 from ..patterns import row_strings
 from .words import layers_of
 

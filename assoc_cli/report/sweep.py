@@ -11,8 +11,7 @@ import numpy as np
 
 from ..errors import counted, listed
 from ..experiments.grid import distinct, grouped
-from ..experiments.sweep import Sweep
-from ..experiments.sweep_trial import ENDINGS, SCORES, SweepRow
+from ..experiments.sweep import ENDINGS, SCORES, Sweep, SweepRow
 from ..patterns import shape_text
 from .charts import Panel, Scale
 from .experiment import DECIMALS, ExperimentReport, models_title, rate_cell

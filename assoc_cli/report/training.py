@@ -7,8 +7,8 @@ from itertools import compress
 
 from ..errors import as_flags, counted, listed
 from ..experiments.checkup import Checkup
-from ..models.network import Network
 from ..nearest.search import closest_pair
+from ..network import Network
 from ..patterns import shape_text
 from .page import BAD, GOOD, Page, Styled
 from .report import Record, Report

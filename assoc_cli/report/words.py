@@ -3,7 +3,7 @@
 from ..arrays import Cells, Shape
 from ..dynamics.settings import Dynamics
 from ..errors import counted
-from ..models.network import Network
+from ..network import Network
 from ..patterns import Patterns, shape_text
 
 

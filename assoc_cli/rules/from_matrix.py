@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Shape
 from ..dynamics.settings import Tie, Update
 from ..errors import AssocError
-from ..models.network import Network
 from ..models.pairwise import Pairwise
-from ..models.training import Training
+from ..network import Network, Training
 from ..patterns import Patterns, as_patterns, as_shape
 from ..registry import Units, model_class
 from ..weights.assembly import from_textbook

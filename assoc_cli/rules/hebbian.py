@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Cells, outer_products
 from ..errors import check_range
-from ..weights.learned import Learned
+from ..weights.assembly import Learned
 from ..weights.links import Factors
 
 

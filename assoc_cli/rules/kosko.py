@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Cells, Numbers, overlaps
 from ..errors import AssocError, check_count, listed
-from ..weights.learned import Learned
+from ..weights.assembly import Learned
 from ..weights.links import Factors
 
 MOST_ROUNDS = 2000

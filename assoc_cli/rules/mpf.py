@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Cells, Numbers
-from ..weights.learned import Learned
+from ..weights.assembly import Learned
 from .couplings import Couplings, as_columns, margins
 from .descent import minimise
 from .quantise import quantise

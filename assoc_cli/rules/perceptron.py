@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Cells
 from ..errors import check_range
-from ..weights.learned import Learned
+from ..weights.assembly import Learned
 from .quantise import unit_divisor
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Cells, Numbers, outer_products
 from ..errors import check_range
-from ..weights.learned import Learned
+from ..weights.assembly import Learned
 from ..weights.links import FACTORS_ABOVE, Factors
 from ..weights.quantise import rounded
 

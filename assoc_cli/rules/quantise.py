@@ -6,8 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..arrays import Numbers
-from ..weights.assembly import assemble
-from ..weights.learned import Learned
+from ..weights.assembly import Learned, assemble
 from .couplings import Couplings, margins
 
 REACHES = (15_999, 2**18 - 1, 2**24 - 1, 2**29 - 1)

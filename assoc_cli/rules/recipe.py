@@ -6,7 +6,7 @@ from typing import Any
 
 from ..dynamics.settings import Tie, Update
 from ..errors import AssocError
-from ..models.network import Network
+from ..network import Network
 from ..patterns import Patterns
 from ..registry import (
     DEFAULT_MODEL,

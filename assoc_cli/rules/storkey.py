@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Cells
 from ..errors import AssocError
-from ..weights.learned import Learned
+from ..weights.assembly import Learned
 
 BLOCK = 64  # patterns whose updates are applied to the matrix in one product
 

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import AssocError, listed
-from ..models.network import Network
-from ..models.training import Progress, Training
+from ..network import Network, Progress, Training
 from ..patterns import Patterns, as_patterns
 from ..registry import Rule, any_takes_targets, check_options, model_class
 from ..weights.links import check_layer_fits

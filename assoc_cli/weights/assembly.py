@@ -1,17 +1,43 @@
 """From a rule's weights to exact wiring: the diagonal, the thresholds, the units, the grid."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Numbers
 from ..errors import AssocError, check_range
-from .learned import Learned
 from .links import Factors, Links, Matrix
 from .quantise import find_divisor, rounded
 from .wiring import Wiring
+
+# What a learning rule returns.
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The weights as a rule leaves them, before the diagonal is scaled.
+
+    Attributes:
+        weights: N x N, or n x m for a BAM.
+        thresholds: one per neuron, X's before Y's in a BAM; None means zeros.
+        backward: n x m, where a BAM has a second matrix for the way from Y to X.
+        divisor: if set, the arrays hold whole numbers, and the true values are those over it.
+        smallest_field: the weakest field whose sign must survive rounding, if the rule knows it.
+        notes: what the user should know, such as that training did not settle.
+        symmetric: false if a square matrix is not. It then has a row for each sending neuron.
+        annealing: the graded passes that it was trained for, which make `graded` its default.
+    """
+
+    weights: Numbers | Factors
+    thresholds: Numbers | None = None
+    backward: Numbers | Factors | None = None
+    divisor: float | None = None
+    smallest_field: float | None = None
+    notes: tuple[str, ...] = ()
+    symmetric: bool = True
+    annealing: Numbers | None = None
 
 
 def assemble(

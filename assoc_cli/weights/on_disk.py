@@ -7,8 +7,7 @@ import numpy as np
 from ..arrays import Numbers, StoredArrays, largest_size
 from ..errors import Damaged
 from .annealing import LIMITS, PASSES
-from .assembly import assemble
-from .learned import Learned
+from .assembly import Learned, assemble
 from .links import Factors, Links
 from .quantise import rounded
 from .wiring import Wiring

@@ -7,10 +7,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ...arrays import Cells, Numbers
+from ...arrays import NONE, Cells, Numbers
 from ...dynamics.settings import Dynamics, Update
 from ...errors import counted
-from ...nearest.search import NONE, nearest
+from ...nearest.search import nearest
 from ...recall.result import Outcome, Recall
 
 MANY = 0.25  # the share of probes that must go astray before anything is said

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Numbers
+from ...arrays import NONE, Numbers
 from ...dynamics.settings import WARM_UPDATES
-from ...models.network import Network
-from ...nearest.search import NONE
+from ...network import Network
 from ...recall.result import Recall
 from ...recall.trace import (
     MAX_CHANGES,

@@ -17,7 +17,7 @@ from .overview import show_mistakes, show_overview, show_table
 from .records import result_records, summary_record, trace_records, update_records
 from .steps import show_trace, trace_blocks
 from .verdict import heading, headlines, show_summary, step_meaning
-from .worked import working_for
+from .working import working_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,9 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from ...arrays import Numbers
+from ...arrays import NONE, Numbers
 from ...errors import counted
-from ...nearest.search import NONE
 from ...recall.result import OUTCOMES, Outcome, Recall
 from ...weights.annealing import PASSES
 from ..page import BAD, FAINT, GOOD, ODD, Page, Styled, percent

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...arrays import Cells, Numbers
 from ...models.bam import is_one_hot
-from ...models.training import Progress
-from ...weights.learned import Learned
+from ...network import Progress
+from ...weights.assembly import Learned
 from .basis import Basis
 from .fit import Task, fit
 from .one_hot import nearest_pattern_bam

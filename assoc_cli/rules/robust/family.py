@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from ...arrays import Numbers
-from ...weights.learned import Learned
+from ...weights.assembly import Learned
 from .basis import Basis
 
 T = TypeVar("T")

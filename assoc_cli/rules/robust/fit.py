@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Numbers
-from ...models.training import Progress
+from ...network import Progress
 from ...weights.annealing import PASSES
 from ..descent import Adam
 from .backprop import Passes

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...arrays import Cells, Numbers
-from ...models.training import Progress
-from ...weights.learned import Learned
+from ...network import Progress
+from ...weights.assembly import Learned
 from .basis import COMPLETE_UP_TO, Basis
 from .family import Family
 from .one_layer import SymmetricFactors, SymmetricMatrix

@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Cells, Numbers
 from ...nearest.search import overlap_blocks
 from ...threads import one_core
-from ...weights.learned import Learned
+from ...weights.assembly import Learned
 from ..quantise import unit_divisor
 
 GRID = 8

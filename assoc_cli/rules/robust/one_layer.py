@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ...arrays import Numbers
-from ...weights.learned import Learned
+from ...weights.assembly import Learned
 from ...weights.links import Factors
 from ..couplings import Couplings, as_columns
 from ..quantise import FACTOR_GRIDS, coarsest, quantise, scale_for

@@ -8,8 +8,7 @@ them.
 import numpy as np
 
 from ...arrays import Cells
-from ...dynamics.pairwise import settle
-from ...dynamics.pairwise_engines import PairwiseEngines
+from ...dynamics.pairwise import PairwiseEngines, settle
 from ...dynamics.run import NO_LOG, streams_for
 from ...dynamics.settings import Dynamics, Update, with_defaults
 from ...weights.wiring import Wiring

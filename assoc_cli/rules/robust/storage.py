@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Numbers
-from ...models.training import Progress
+from ...network import Progress
 from ...threads import one_core
 from ...weights.annealing import LIMITS
-from ...weights.assembly import assemble
-from ...weights.learned import Learned
+from ...weights.assembly import Learned, assemble
 from .family import Family
 from .fit import Fit, fit, slow_rows
 from .order import passes_serve

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Numbers
-from ...weights.learned import Learned
+from ...weights.assembly import Learned
 from ...weights.links import Factors
 from ..quantise import FACTOR_GRIDS, REACHES, coarsest, scale_for
 from .family import Affine, Family, Slopes, core_gradient, feeds

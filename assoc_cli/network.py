@@ -1,31 +1,60 @@
-"""What every model has in common, and the questions that each answers for itself."""
+"""The record of how a network was made."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Cells, Numbers, Shape, StoredArrays
-from ..dynamics.batches import run_in_chunks
-from ..dynamics.kernel import FIXED_POINT
-from ..dynamics.run import NO_LOG, Log, Run, streams_for
-from ..dynamics.settings import Dynamics, Tie, Update, with_defaults
-from ..errors import AssocError, counted
-from ..noise import Corruption
-from ..patterns import Patterns, shape_text
-from ..recall.decision import Decision
-from ..recall.probes import make_probes
-from ..recall.result import Recall
-from ..recall.trace import Trace, logged_trace
-from ..registry import Rule, find_rule, rules_of
-from ..weights.damage import Damage
-from ..weights.links import FACTORS_ABOVE
-from ..weights.wiring import Wiring
-from .training import Training
+from .arrays import Cells, Numbers, Shape, StoredArrays
+from .dynamics.kernel import FIXED_POINT
+from .dynamics.run import NO_LOG, Decision, Log, Run, run_in_chunks, streams_for
+from .dynamics.settings import Dynamics, Tie, Update, with_defaults
+from .errors import AssocError, counted
+from .noise import Corruption
+from .patterns import Patterns, shape_text
+from .recall.probes import make_probes
+from .recall.result import Recall
+from .recall.trace import Trace, logged_trace
+from .registry import Rule, find_rule, rules_of
+from .weights.damage import Damage
+from .weights.links import FACTORS_ABOVE
+from .weights.wiring import Wiring
+
+Progress = Callable[[int, int | None], None]
+"""Called with the amount of work that is done, and the total if it is known."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a network was made, and how it runs unless it is told otherwise.
+
+    Attributes:
+        rule: the rule's name, or "matrix" for weights that were typed.
+        options: the rule's options, with their defaults filled in.
+        notes: what the rule had to say.
+        update, tie: the network's defaults; None leaves them to the model.
+        custom: whether the weights came from the user, and not from a rule in the registry.
+        chosen: which of `update` and `tie` the user set, so that a retraining keeps them.
+    """
+
+    rule: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    update: Update | None = None
+    tie: Tie | None = None
+    custom: bool = False
+    chosen: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        """Name the source of the weights, as in 'hebb rule'."""
+        return "typed matrix" if self.custom and self.rule == "matrix" else f"{self.rule} rule"
+
+
+# What every model has in common, and the questions that each answers for itself.
 
 
 class Layer(NamedTuple):
@@ -300,3 +329,24 @@ class Network(ABC):
     def __repr__(self) -> str:
         stores = f"{counted(len(self.patterns), 'pattern')} of {shape_text(self.patterns.shape)}"
         return f"<{self.describe()}, {stores}>"
+
+
+# Damaging a trained network.
+
+
+def damage(
+    network: Network,
+    *,
+    cut: float | None = None,
+    weight_noise: float | None = None,
+    asymmetric: bool = False,
+    seed: int = 0,
+) -> Network:
+    """Return a damaged copy of a network.
+
+    Args:
+        cut: set exactly this share of the links to zero.
+        weight_noise: add Gaussian noise of this many times the links' root mean square.
+        asymmetric: damage each direction of a link on its own, which leaves no energy.
+    """
+    return network.damaged(Damage(cut=cut, weight_noise=weight_noise, asymmetric=asymmetric), seed)

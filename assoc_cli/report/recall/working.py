@@ -1,23 +1,84 @@
-"""A worked solution: what a lecturer writes on the board."""
+"""Numbers, vectors and sums, written as they are on a blackboard."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Cells
+from ...arrays import Cells, Numbers
 from ...dynamics.kernel import CYCLE
 from ...errors import counted
+from ...network import Network
 from ...patterns import shape_text
-from ...recall.explain import NeuronUpdate, find_cycle, is_given_pass
+from ...recall.explain import NeuronUpdate, find_cycle, inhibition, is_given_pass
 from ...recall.result import Recall
 from ...weights.wiring import Wiring
-from ..states import neuron_names
-from .formulas import LONGEST_VECTOR, Notation, figure, vector, weighted_sum
+from ..states import is_binary, neuron_names
 from .handout import Block, Heading, Maths, Tabular, sentence
-from .scores import Contest
+
+LARGEST_DENOMINATOR = 1000
+LONGEST_VECTOR = 128
+
+
+class Notation(NamedTuple):
+    """A small network's weights as they are written.
+
+    Attributes:
+        weights: a row for each neuron, of the weights into it from every neuron.
+        denominator: what they are all divided by.
+        is_exact: false if they are rounded.
+    """
+
+    weights: Numbers
+    denominator: int
+    is_exact: bool
+
+    @classmethod
+    def of(cls, wiring: Wiring, *, is_typed: bool) -> "Notation":
+        """Choose whole numbers, or the decimals that were typed, or else a common denominator."""
+        whole = wiring.fields(np.eye(len(wiring.thresholds), dtype=np.int8)).T.astype(np.float64)
+        weights, divisor = whole / wiring.divisor, wiring.divisor
+        if np.array_equal(weights, weights.round(4 if is_typed else 0)):
+            return cls(weights, 1, True)
+        if divisor == int(divisor) <= LARGEST_DENOMINATOR:
+            return cls(whole, int(divisor), True)
+        decimals = max(2, 2 - int(np.floor(np.log10(np.abs(weights).max()))))
+        return cls(weights.round(decimals), 1, False)
+
+
+def figure(value: float | None) -> Maths:
+    """Write a number exactly if it has up to four decimals, and else to four figures."""
+    if value is None:
+        return Maths("")
+    is_short = abs(value - round(value, 4)) <= 1e-12 * abs(value)
+    return Maths(f"{value:z.12g}" if is_short else f"{value:z.{max(4, len(f'{value:.0f}') + 1)}g}")
+
+
+def vector(network: Network, cells: Cells) -> Maths:
+    """Write cells as (1, -1, ?, 1), or on binary units as (1, 0, ?, 1)."""
+    words = ("0" if is_binary(network) else "-1", "?", "1")
+    return Maths(f"({', '.join(words[cell + 1] for cell in cells.tolist())})")
+
+
+def weighted_sum(weights: Numbers, levels: Numbers, denominator: int, style: str) -> Maths:
+    """Write a dot product with its "factors", the same but "tight", or as its "products".
+
+    >>> [weighted_sum(np.array([2, -1]), np.array([1, 1]), 4, s) for s in ("factors", "products")]
+    ['((2)(1) + (-1)(1))/4', '(2 - 1)/4']
+    """
+    pairs = zip(weights.tolist(), levels.tolist(), strict=True)
+    if style != "products":
+        plus = " + " if style == "factors" else "+"
+        text = plus.join(f"({figure(weight)})({figure(level)})" for weight, level in pairs)
+    else:
+        text = " + ".join(figure(weight * level) for weight, level in pairs).replace("+ -", "- ")
+    return Maths(text if denominator == 1 else f"({text})/{denominator}")
+
+
+# A worked solution: what a lecturer writes on the board.
 
 FEW_TERMS = 12  # a sum of up to this many is written out, even where the page is too narrow
 FEW_NEURONS = 6  # up to here, every line has the whole state
@@ -209,3 +270,59 @@ class Working:
         facts += [] if energy is None else [f"E = {figure(energy)}"]
         parts = [part for fact in facts for part in (", ", Maths(fact))][1:]
         return sentence(words, *parts or ["a state too long to write"], ".")
+
+
+# The working of a Hamming network: each pattern's score, and then the rounds of inhibition.
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The working of a network whose stored patterns compete, in tables of `width` columns."""
+
+    result: Recall
+    width: int
+
+    def introduction(self) -> Iterator[Block]:
+        """Say what a score is, and how the contest goes."""
+        yield sentence(
+            "A pattern's score is the share of cells that match it. In each step it loses a share "
+            "of the others' sum, down to 0, until one is left or the leaders tie."
+        )
+
+    def updates(self, probe: int) -> Iterator[Block]:
+        """Write one probe's scores, and each round of inhibition."""
+        start, updates = self.result.starts[probe], self.result.explain(probe)
+        scored, *rounds = (list(group) for _, group in groupby(updates, lambda each: each.step))
+        if len(start) <= LONGEST_VECTOR:
+            yield sentence("Start: ", Maths(f"s = {vector(self.result.network, start)}"), ".")
+        yield Heading("Scores", 3)
+        yield self._scores(start, scored)
+        for group in rounds:
+            yield from self._round(group)
+
+    def _scores(self, start: Cells, updates: Sequence[NeuronUpdate]) -> Tabular:
+        network, size, rows = self.result.network, len(start), []
+        has_room = 4 * size + 40 <= self.width
+        for name, cells, update in zip(
+            network.patterns.names, network.stored, updates, strict=True
+        ):
+            product = int(cells.astype(int) @ start)
+            terms = f"{weighted_sum(cells, start, 1, 'products')} = " if has_room else ""
+            score = f"({product} + {size})/{2 * size} = {figure(update.new)}"
+            rows.append([name, Maths(f"{terms}{product}"), Maths(score)])
+        return Tabular(["pattern", "dot product", "score"], rows)
+
+    def _round(self, updates: Sequence[NeuronUpdate]) -> Iterator[Block]:
+        old, new = (np.array([getattr(each, key) for each in updates]) for key in ("old", "new"))
+        share = figure(inhibition(old, new))
+        yield Heading(f"Step {updates[0].step}: each loses {share} of the others' sum", 3)
+        rows = [
+            [
+                self.result.network.patterns.names[update.neuron - 1],
+                Maths(f"{figure(own)} - ({share})({figure(old.sum() - own)})"),
+                figure(update.field),
+                figure(update.new),
+            ]
+            for update, own in zip(updates, old.tolist(), strict=True)
+        ]
+        yield Tabular(["pattern", "sum", "field", "new score"], rows)
