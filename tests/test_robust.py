@@ -17,12 +17,11 @@ from assoc_cli.formats.font import render_text
 from assoc_cli.rules.couplings import as_columns, margins
 from assoc_cli.rules.mpf import flow, mpf
 from assoc_cli.rules.perceptron import perceptron
-from assoc_cli.rules.robust import backprop, losses
 from assoc_cli.rules.robust import bam as robust_bam
-from assoc_cli.rules.robust.basis import Basis
-from assoc_cli.rules.robust.hopfield import family_for, robust
-from assoc_cli.rules.robust.twins import couplings_for_twins
-from assoc_cli.rules.robust.two_layers import TwoLayers
+from assoc_cli.rules.robust import fit
+from assoc_cli.rules.robust.bam import TwoLayers
+from assoc_cli.rules.robust.hopfield import couplings_for_twins, parameterisation_for, robust
+from assoc_cli.rules.robust.parameterisation import Basis
 
 
 def bits(*rows):
@@ -250,51 +249,50 @@ def layered(*sides):
 
 
 TWINS = np.vstack([chance(3, 420), chance(1, 420) * -one_hot([5], 420)])
-FAMILIES = {
-    "a matrix with ties": lambda: family_for(AWKWARD["two pairs of twins in one cell"]),
-    "factors with ties": lambda: family_for(TWINS),
+PARAMETERISATIONS = {
+    "a matrix with ties": lambda: parameterisation_for(AWKWARD["two pairs of twins in one cell"]),
+    "factors with ties": lambda: parameterisation_for(TWINS),
     "one matrix": lambda: TwoLayers(layered(chance(4, 9), chance(4, 6, seed=1)), shared=True),
     "two as factors": lambda: TwoLayers(layered(chance(3, 410), chance(3, 430)), shared=False),
 }
 
 
-@pytest.mark.parametrize("name", FAMILIES)
-def test_backpropagation_matches_finite_differences(name, monkeypatch):
-    monkeypatch.setattr(backprop, "DISCOUNT", 1)
-    family, rng = FAMILIES[name](), np.random.default_rng(0)
-    layers, sizes = len(family.bases), [basis.size for basis in family.bases]
-    core = family.first_core().astype(float)
-    core /= np.abs(family.maps(core)[0](chance(5, sizes[-1]))).mean() * 2
+@pytest.mark.parametrize("name", PARAMETERISATIONS)
+def test_backpropagation_matches_finite_differences(name):
+    parameterisation, rng = PARAMETERISATIONS[name](), np.random.default_rng(0)
+    layers, sizes = len(parameterisation.bases), [basis.size for basis in parameterisation.bases]
+    parameters = parameterisation.initial_parameters().astype(float)
+    parameters /= np.abs(parameterisation.maps(parameters)[0](chance(5, sizes[-1]))).mean() * 2
     annealing = rng.uniform(-0.5, 1, (6, 4))
     probes, goals = chance(5, sizes[-1], 2) * 1.0, [chance(5, size, 3) * 1.0 for size in sizes]
 
-    def loss(core, annealing):
+    def loss(parameters, annealing):
         """The final and the guiding terms, from passes that are written out anew."""
-        maps, total = family.maps(core), 0.0
+        maps, total = parameterisation.maps(parameters), 0.0
         u, v = [0 * goals[0], probes], [0 * goals[0], probes]
-        for t, (gain, retention, reaction, weight) in enumerate(annealing):
+        for t, (gain, leak, onsager, weight) in enumerate(annealing):
             shown = weight * probes if t % layers == layers - 1 else 0
             fields = maps[t % layers](v[-1])
-            u.append(gain * fields + retention * u[-layers] + reaction * v[-2] + shown)
+            u.append(gain * fields + leak * u[-layers] + onsager * v[-2] + shown)
             v.append(u[-1].clip(-1, 1))
             if t in (3, 4):
-                total += losses.GUIDANCE / 12 * np.square(v[-1] - goals[t % layers]).mean(1).sum()
-        odds = np.exp(-losses.SHARPNESS * np.hstack(u[-layers:]) * np.hstack(goals))
+                total += fit.GUIDANCE / 12 * np.square(v[-1] - goals[t % layers]).mean(1).sum()
+        odds = np.exp(-fit.SHARPNESS * np.hstack(u[-layers:]) * np.hstack(goals))
         return total + np.log1p(np.log1p(odds.sum(axis=1))).sum()
 
-    passes = backprop.Passes(family.maps(core), annealing, probes, goals)
-    in_fields, in_annealing = passes.slopes()
+    passes = fit.UnrolledPasses(parameterisation.maps(parameters), annealing, probes, goals)
+    in_fields, in_annealing = passes.gradients(discount=1)
     batches = list(zip(passes.activations[1:], in_fields, strict=False))
-    in_core = family.gradient([batches[layer::layers] for layer in range(layers)])
-    for slopes, function, point in (
-        (in_annealing, partial(loss, core), annealing),
-        (in_core, partial(loss, annealing=annealing), core),
+    in_parameters = parameterisation.gradient([batches[layer::layers] for layer in range(layers)])
+    for gradient, function, point in (
+        (in_annealing, partial(loss, parameters), annealing),
+        (in_parameters, partial(loss, annealing=annealing), parameters),
     ):
         direction = rng.normal(size=point.shape) * np.abs(point).mean()
-        if point is core and layers == 1:
+        if point is parameters and layers == 1:
             direction += direction.T
         expected = slope_along(function, point, direction, step=1e-7)
-        assert (slopes * direction).sum() == pytest.approx(expected, rel=1e-3)
+        assert (gradient * direction).sum() == pytest.approx(expected, rel=1e-3)
 
 
 def share_of_ceiling(network, trials, **damage):

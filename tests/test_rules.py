@@ -5,7 +5,6 @@ import reference
 import assoc_cli as assoc
 from assoc_cli.experiments.checkup import check
 from assoc_cli.models.hopfield import Hopfield
-from assoc_cli.rules import projection
 
 PROJECTIONS = ["projection", "iterative-projection", "delta"]
 ALPHABET = assoc.read_patterns("alphabet.yaml")
@@ -47,22 +46,25 @@ def test_projection_rules_reach_the_pseudo_inverse(rule, cells):
     assert network.stable.all()
 
 
-@pytest.mark.parametrize("factored", [False, True])
 @pytest.mark.parametrize("rule", PROJECTIONS)
-def test_one_cell_twins_leave_everything_stable(rule, factored, monkeypatch):
-    if factored:
-        monkeypatch.setattr(projection, "FACTORS_ABOVE", 0)
+def test_one_cell_twins_leave_everything_stable(rule):
     twin = ALPHABET.only("O").cells * np.where(np.arange(70) == 31, -1, 1)
     assert assoc.train(np.vstack([ALPHABET.cells, twin]), rule=rule).stable.all()
 
 
-def test_delta_doubles_real_epochs_and_says_when_it_has_not_settled(monkeypatch):
-    monkeypatch.setattr(projection, "MOST_DOUBLINGS", 3)
-    cells = assoc.random_patterns(70, 90).cells
-    network = assoc.train(cells, rule="delta", eta=0.7, diagonal=1)
-    expected = reference.delta(cells, 0.7, epochs=8)
-    assert network.weights == pytest.approx((expected + expected.T) / 2, abs=1e-7)
-    assert "did not settle in 8 epochs" in network.training.notes[0]
+@pytest.mark.parametrize("rule", ["projection", "iterative-projection"])
+def test_one_cell_twins_are_stable_in_a_network_kept_as_factors(rule):
+    cells = assoc.random_patterns(4, 4200).cells
+    twin = cells[:1] * np.where(np.arange(4200) == 31, -1, 1)
+    assert assoc.train(np.vstack([cells, twin]), rule=rule).stable.all()
+
+
+def test_delta_says_when_it_has_not_settled_and_is_then_where_its_epochs_lead():
+    cells, eta, epochs = assoc.random_patterns(70, 90).cells, 1e-9, 2**30
+    network = assoc.train(cells, rule="delta", eta=eta, diagonal=1)
+    left = np.linalg.matrix_power(np.eye(90) - reference.delta(cells, eta, epochs=1), epochs)
+    assert network.weights == pytest.approx(np.eye(90) - (left + left.T) / 2, abs=1e-5)
+    assert f"did not settle in {epochs:,} epochs" in network.training.notes[0]
 
 
 @pytest.mark.parametrize(("count", "size"), [(4, 9), (70, 12)])

@@ -11,6 +11,7 @@ from ..arrays import Cells
 from ..errors import AssocError
 from ..models.pairwise import Pairwise
 from ..registry import Rule, model_class
+from ..weights.assembly import Learned, as_learned
 
 MOST_NEURONS = 10_000
 
@@ -45,7 +46,7 @@ def option_defaults(function: Callable[..., Any]) -> dict[str, Any]:
     return {each.name: each.default for each in parameters if each.default is not each.empty}
 
 
-def call_custom(rule: Rule, sides: list[Cells], options: Mapping[str, Any]) -> Any:
+def call_custom(rule: Rule, sides: list[Cells], options: Mapping[str, Any]) -> Learned:
     """Call a user's function on copies in floats, as products of int8 would overflow."""
     function = rule.load()
     try:
@@ -56,7 +57,12 @@ def call_custom(rule: Rule, sides: list[Cells], options: Mapping[str, Any]) -> A
             f"Cannot call the {rule.name} rule on {given}: {error}. A function takes the patterns, "
             'then the targets under `model="bam"`, and then any options that are given as keywords.'
         ) from error
-    return function(*(side.astype(np.float64) for side in sides), **options)
+    result = function(*(side.astype(np.float64) for side in sides), **options)
+    try:
+        needed = sides[0].shape[1], sides[-1].shape[1]
+        return as_learned(result, needed, two_layers=len(sides) == 2)
+    except AssocError as error:
+        raise AssocError(f"Cannot use what the {rule.name} rule returned. {error}") from error
 
 
 def _name(function: Callable[..., Any]) -> str:

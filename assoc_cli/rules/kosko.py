@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, overlaps
+from ..arrays import Cells, Integers, overlaps
 from ..errors import AssocError, check_count, listed
 from ..weights.assembly import Learned
 from ..weights.links import Factors
@@ -39,7 +39,7 @@ def multiple(patterns: Cells, targets: Cells, *, repeats: Sequence[int] | None =
     return Learned(factors, divisor=1, notes=notes)
 
 
-def _search_counts(patterns: Cells, targets: Cells) -> Numbers:
+def _search_counts(patterns: Cells, targets: Cells) -> Integers:
     # Pair p adds (its overlap on the other layer) times (its cells) to everyone's fields.
     sides = [(patterns, overlaps(targets, targets)), (targets, overlaps(patterns, patterns))]
     margins = [cells * (table.astype(np.float64) @ cells) for cells, table in sides]

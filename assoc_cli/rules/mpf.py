@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Floats
 from ..weights.assembly import Learned
 from .couplings import Couplings, as_columns, margins
-from .descent import minimise
-from .quantise import quantise
+from .optimisers import minimise
+from .rounding import quantise
 
 STEEPEST_FLOW = 30.0
 """Past this exponent the loss goes on as a straight line, so a long trial step cannot overflow."""
@@ -29,22 +29,22 @@ def mpf(patterns: Cells) -> Learned:
     couplings, states = Couplings.one_layer(patterns.shape[1]), as_columns(patterns)
     free = np.triu(couplings.links)
 
-    def matrix_at(point: Numbers) -> Numbers:
+    def matrix_at(point: Floats) -> Floats:
         upper = np.zeros(free.shape, np.float32)
         upper[free] = point
         return upper + upper.T
 
-    def loss(point: Numbers) -> tuple[float, Numbers]:
-        value, slopes = flow(margins(matrix_at(point), states))
-        return value, couplings.gradient((slopes * states[:-1]) @ states.T)[free]
+    def loss(point: Floats) -> tuple[float, Floats]:
+        value, gradients = flow(margins(matrix_at(point), states))
+        return value, couplings.gradient((gradients * states[:-1]) @ states.T)[free]
 
     # An evaluation costs N^2 P for the fields, and as much as 500 more patterns for the rest.
     best = minimise(loss, np.zeros(free.sum()), cost=free.size * (len(patterns) + 500))
     return quantise(matrix_at(best), couplings, states)
 
 
-def flow(found: Numbers) -> tuple[float, Numbers]:
-    """Return the total flow out of states with these margins, and its slope in each."""
+def flow(found: Floats) -> tuple[float, Floats]:
+    """Return the total flow out of states with these margins, and its gradient in each."""
     exponents = np.clip(-found, -STEEPEST_FLOW, STEEPEST_FLOW)
     flows = np.exp(exponents)
     return float((flows * (1 - found - exponents).clip(1)).sum(dtype=np.float64)), -flows

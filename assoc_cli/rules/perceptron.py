@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Cells
 from ..errors import check_range
 from ..weights.assembly import Learned
-from .quantise import unit_divisor
+from .rounding import unit_divisor
 
 
 def perceptron(patterns: Cells, *, margin: float = 10.0) -> Learned:

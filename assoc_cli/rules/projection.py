@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, outer_products
+from ..arrays import Cells, Floats, outer_products
 from ..errors import check_range
 from ..weights.assembly import Learned
 from ..weights.links import FACTORS_ABOVE, Factors
@@ -81,7 +81,7 @@ def two_way(patterns: Cells, targets: Cells) -> Learned:
     )
 
 
-def _delta_epoch(columns: Numbers, rate: float) -> Numbers:
+def _delta_epoch(columns: Floats, rate: float) -> Floats:
     """Return W after one epoch from zero: each pattern's correction times that pattern, summed."""
     size = len(columns)
     weights = np.zeros((size, size))
@@ -93,7 +93,7 @@ def _delta_epoch(columns: Numbers, rate: float) -> Numbers:
     return weights
 
 
-def _orthonormal_rows(patterns: Cells) -> Numbers:
+def _orthonormal_rows(patterns: Cells) -> Floats:
     """Find a basis of the patterns' span, whatever their rank."""
     rows = patterns.astype(np.float64)
     wide = len(rows) <= rows.shape[1]
@@ -114,11 +114,11 @@ def _orthonormal_rows(patterns: Cells) -> Numbers:
     return basis
 
 
-def _pseudo_inverse(cells: Cells) -> Numbers:
+def _pseudo_inverse(cells: Cells) -> Floats:
     return np.linalg.pinv(cells.astype(np.float64), rtol=max(cells.shape) * np.finfo(float).eps)
 
 
-def _from_basis(basis: Numbers) -> Learned:
+def _from_basis(basis: Floats) -> Learned:
     if basis.shape[1] ** 2 <= FACTORS_ABOVE:
         return _from_projector(outer_products(basis))
     alone = np.einsum("ki,ki->i", basis, basis) > 1 - NEGLIGIBLE
@@ -130,7 +130,7 @@ def _from_basis(basis: Numbers) -> Learned:
     return Learned(Factors(whole, whole, alone * float(scale**2)), divisor=scale**2)
 
 
-def _from_projector(weights: Numbers) -> Learned:
+def _from_projector(weights: Floats) -> Learned:
     """With its diagonal zeroed, a projector gives cell i of every pattern the margin 1 - w_ii.
 
     A cell that lies in the span by itself, as where twins differ, has no margin and no links.

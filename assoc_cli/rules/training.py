@@ -120,12 +120,7 @@ def apply_rule(
     training = Training(
         rule.name, {name: chosen[name] for name in rule.options}, custom=rule.custom
     )
-    try:
-        network = model_class(rule.model).from_rule(patterns, training, learned)
-    except AssocError as error:
-        if not rule.custom or error.parameters:
-            raise
-        raise AssocError(f"Cannot use what the {rule.name} rule returned. {error}") from error
+    network = model_class(rule.model).from_rule(patterns, training, learned)
     return with_recall_defaults(network, recipe.update, recipe.tie)
 
 

@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Numbers
+from ..arrays import Floats, Shape
 from ..errors import AssocError, check_range
+from ..patterns import shape_text
 from .links import Factors, Links, Matrix
 from .quantise import find_divisor, rounded
 from .wiring import Wiring
 
-# What a learning rule returns.
-
 
 @dataclass(frozen=True)
 class Learned:
-    """The weights as a rule leaves them, before the diagonal is scaled.
+    """What a learning rule returns: its weights, before the diagonal is scaled.
 
     Attributes:
         weights: N x N, or n x m for a BAM.
@@ -30,14 +30,14 @@ class Learned:
         annealing: the graded passes that it was trained for, which make `graded` its default.
     """
 
-    weights: Numbers | Factors
-    thresholds: Numbers | None = None
-    backward: Numbers | Factors | None = None
+    weights: Floats | Factors
+    thresholds: Floats | None = None
+    backward: Floats | Factors | None = None
     divisor: float | None = None
     smallest_field: float | None = None
     notes: tuple[str, ...] = ()
     symmetric: bool = True
-    annealing: Numbers | None = None
+    annealing: Floats | None = None
 
 
 def assemble(
@@ -55,7 +55,7 @@ def assemble(
     unit = learned.divisor or 1
     thresholds = np.zeros(size) if learned.thresholds is None else learned.thresholds
     if threshold is not None:
-        thresholds = thresholds + given_thresholds(threshold, size) * unit
+        thresholds = thresholds + _given_thresholds(threshold, size) * unit
     if not two_layers:
         own = forward.self_links.copy()
         forward = _with_self_links(forward, own, diagonal)
@@ -93,7 +93,7 @@ def same_in_binary_units(wiring: Wiring) -> Wiring:
     )
 
 
-def given_thresholds(threshold: float | Sequence[float], size: int) -> Numbers:
+def _given_thresholds(threshold: float | Sequence[float], size: int) -> Floats:
     values = np.array(threshold, np.float64, ndmin=1)
     if values.shape not in ((1,), (size,)):
         raise AssocError(f"`threshold=` takes one number, or one for each of the {size:,} neurons.")
@@ -102,11 +102,11 @@ def given_thresholds(threshold: float | Sequence[float], size: int) -> Numbers:
     return np.resize(values, size)
 
 
-def _links(weights: Numbers | Factors) -> Links:
+def _links(weights: Floats | Factors) -> Links:
     return weights if isinstance(weights, Factors) else Matrix(np.asarray(weights, np.float64))
 
 
-def _with_self_links(links: Links, own: Numbers, share: float) -> Links:
+def _with_self_links(links: Links, own: Floats, share: float) -> Links:
     if isinstance(links, Matrix):
         np.fill_diagonal(links.matrix, own * share)
         return links
@@ -114,7 +114,7 @@ def _with_self_links(links: Links, own: Numbers, share: float) -> Links:
     return replace(links, diagonal=change if links.diagonal is None else links.diagonal + change)
 
 
-def _decimal_scale(values: Numbers, divisor: float) -> int:
+def _decimal_scale(values: Floats, divisor: float) -> int:
     """Find the power of ten that makes a typed diagonal or threshold whole on a coarse grid."""
     scale = 1
     while scale * divisor < 10**8 and np.abs(values * scale - rounded(values, scale)).max() > 1e-6:
@@ -128,6 +128,19 @@ def _scaled(links: Links, scale: float, in_place: bool = False) -> Links:
     right = links.right if scale == 1 else rounded(links.right, scale)
     diagonal = None if links.diagonal is None else rounded(links.diagonal, scale)
     return Factors(links.left, right, diagonal)
+
+
+def as_learned(result: Any, needed: Shape, *, two_layers: bool) -> Learned:
+    """Check what a rule returned: a `Learned`, a matrix, or a matrix and its thresholds."""
+    if not isinstance(result, Learned):
+        parts = result if isinstance(result, tuple) and len(result) == 2 else (result,)
+        result = from_textbook(*parts, two_layers=two_layers)
+    if result.weights.shape != needed:
+        raise AssocError(
+            f"The matrix is {shape_text(result.weights.shape)}, but the patterns need "
+            f"{shape_text(needed)}."
+        )
+    return result
 
 
 def from_textbook(
@@ -153,7 +166,7 @@ def from_textbook(
     return Learned((matrix + matrix.T) / 2 if symmetric else matrix.T, levels, symmetric=symmetric)
 
 
-def _finite(values: ArrayLike, dimensions: int, advice: str) -> Numbers:
+def _finite(values: ArrayLike, dimensions: int, advice: str) -> Floats:
     try:
         if np.iscomplexobj(values) or np.ma.is_masked(values):
             raise AssocError(advice)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..arrays import Floats
 from ..errors import AssocError, check_range
 from ..noise import Purpose, generator, share_of
 from .links import Matrix, check_matrix_fits
@@ -40,25 +40,25 @@ class Damage:
             return wiring
         check_matrix_fits(*wiring.forward.shape, "Damage needs every link; use a smaller network.")
         both_ways = wiring.symmetric and not self.asymmetric
-        forward = wiring.forward.matrix.astype(np.float64)
+        forward: Floats = wiring.forward.matrix.astype(np.float64)
         scale = 1.0
         if self.weight_noise and forward.any():
-            scale = 2 ** max(0, np.ceil(np.log2(FINE_ENOUGH / _typical(forward))))
+            scale = 2 ** max(0, np.ceil(np.log2(FINE_ENOUGH / _root_mean_square(forward))))
         forward *= scale
         backward = None
         if wiring.backward is None:
             above = np.triu(np.ones(forward.shape, bool), 1)
             links = above if both_ways else above | above.T
-            forward[links] = self._harm(forward[links], rng)
+            forward[links] = self._damaged(forward[links], rng)
             if both_ways:
                 forward.T[above] = forward[above]
         else:
-            forward = self._harm(forward, rng)
+            forward = self._damaged(forward, rng)
             if both_ways:
                 backward = Matrix(forward.T)
             else:
                 own = wiring.backward.matrix.astype(np.float64, order="C") * scale
-                backward = Matrix(self._harm(own, rng))
+                backward = Matrix(self._damaged(own, rng))
         return replace(
             wiring,
             forward=Matrix(forward),
@@ -69,14 +69,16 @@ class Damage:
             annealing=None,  # one that was trained for the whole weights overshoots on these
         )
 
-    def _harm(self, links: Numbers, rng: "np.random.Generator") -> Numbers:
+    def _damaged(self, links: Floats, rng: "np.random.Generator") -> Floats:
         if self.weight_noise and links.size:
-            links += np.rint(rng.normal(0, self.weight_noise * _typical(links), links.shape))
+            links += np.rint(
+                rng.normal(0, self.weight_noise * _root_mean_square(links), links.shape)
+            )
         if self.cut:
             cuts = share_of(self.cut, links.size)
             links.flat[rng.choice(links.size, cuts, replace=False, shuffle=False)] = 0
         return links
 
 
-def _typical(links: Numbers) -> float:
+def _root_mean_square(links: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(links))))

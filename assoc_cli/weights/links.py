@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Numbers, exact_float, outer_products
+from ..arrays import Floats, Numbers, exact_float, outer_products
 from ..errors import AssocError
 
 FACTORS_ABOVE = 4096**2
@@ -41,32 +41,32 @@ def check_layer_fits(rule: str, neurons: int, most: int) -> None:
 class Matrix:
     """`matrix[i, j]` is the weight from source neuron i to neuron j."""
 
-    matrix: Numbers
+    matrix: Floats
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.matrix.shape[0], self.matrix.shape[1]
 
     @property
-    def self_links(self) -> Numbers:
+    def self_links(self) -> Floats:
         return self.matrix.diagonal()
 
     @cached_property
     def reach(self) -> float:
-        """No field, and no partial sum of one, is larger than this."""
+        """A bound on every field and partial sum, which says what float holds them exactly."""
         return float(np.abs(self.matrix).sum(axis=0, dtype=np.float64).max())
 
     @cached_property
-    def _copies(self) -> dict[type, Numbers]:
+    def _copies(self) -> dict[type, Floats]:
         return {}
 
-    def held_in(self, dtype: type) -> Numbers:
+    def held_in(self, dtype: type) -> Floats:
         """Return the matrix in a kind of float, converting it only once."""
         if dtype not in self._copies:
             self._copies[dtype] = self.matrix.astype(dtype, copy=False)
         return self._copies[dtype]
 
-    def fields(self, levels: Numbers, largest: int = 1) -> Numbers:
+    def fields(self, levels: Numbers, largest: int = 1) -> Floats:
         """Return the (B, destinations) fields of (B, sources) whole numbers up to `largest`."""
         dtype = exact_float(self.reach * largest)
         return levels.astype(dtype, copy=False) @ self.held_in(dtype)
@@ -79,22 +79,22 @@ class Matrix:
 class Factors:
     """The matrix `left @ right.T + diag(diagonal)`, at a cost of N * rank instead of N * N."""
 
-    left: Numbers
-    right: Numbers
-    diagonal: Numbers | None = None
+    left: Floats
+    right: Floats
+    diagonal: Floats | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.left), len(self.right)
 
     @property
-    def self_links(self) -> Numbers:
+    def self_links(self) -> Floats:
         own = np.einsum("ik,ik->i", self.left, self.right, dtype=np.float64)
         return own if self.diagonal is None else own + self.diagonal
 
     @cached_property
     def reach(self) -> float:
-        """No field, and no partial sum of one, is larger than this."""
+        """A bound on every field and partial sum, which says what float holds them exactly."""
         overlaps = np.abs(self.left).sum(axis=0, dtype=np.float64)
         extra = 0 if self.diagonal is None else np.abs(self.diagonal).max()
         return float(np.maximum(self.right.max(axis=0), -self.right.min(axis=0)) @ overlaps + extra)
@@ -104,7 +104,7 @@ class Factors:
         return Matrix(self.left), Matrix(self.right.T)
 
     @cached_property
-    def matrix(self) -> Numbers:
+    def matrix(self) -> Floats:
         check_matrix_fits(*self.shape, "This network works through its factors alone.")
         left, right = (part.held_in(exact_float(self.reach)) for part in self._parts)
         product = outer_products(right) if self.left is self.right else left @ right
@@ -116,7 +116,7 @@ class Factors:
     def _product(self) -> Matrix:
         return Matrix(self.matrix)
 
-    def fields(self, levels: Numbers, largest: int = 1) -> Numbers:
+    def fields(self, levels: Numbers, largest: int = 1) -> Floats:
         """Return the same as `Matrix.fields`, by the cheaper route."""
         # Thin products and the diagonal's extra passes cost about as much as 32 more ranks.
         through_factors = (self.left.shape[1] + 32) * sum(self.shape)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Numbers, StoredArrays, largest_size
+from ..arrays import Floats, StoredArrays, largest_size
 from ..errors import Damaged
 from .annealing import LIMITS, PASSES
 from .assembly import Learned, assemble
@@ -13,7 +13,7 @@ from .quantise import rounded
 from .wiring import Wiring
 
 
-def wiring_arrays(wiring: Wiring) -> dict[str, Numbers]:
+def wiring_arrays(wiring: Wiring) -> dict[str, Floats]:
     """Return the thresholds, any annealing, and the textbook's matrices or their factors."""
     arrays = {"thresholds": wiring.thresholds / wiring.divisor}
     own_way_back = None if wiring.symmetric else wiring.backward
@@ -110,7 +110,7 @@ def _factors(
     return factors
 
 
-def _whole(values: Numbers, limit: float = 2**53) -> Numbers:
+def _whole(values: Floats, limit: float = 2**53) -> Floats:
     if largest_size(values) >= limit:
         raise Damaged("it holds a value that is too large")
     return np.rint(values)

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ..arrays import Numbers, largest_size
+from ..arrays import Floats, largest_size
 
 LARGEST_DENOMINATOR = 10**6
 TOLERANCE = 1e-10  # of the largest weight; well above what linear algebra loses
@@ -19,7 +19,7 @@ TOLERANCE = 1e-10  # of the largest weight; well above what linear algebra loses
 USUAL_BITS, FINE_BITS = 29, 44
 
 
-def find_divisor(arrays: Sequence[Numbers], smallest_field: float | None = None) -> float:
+def find_divisor(arrays: Sequence[Floats], smallest_field: float | None = None) -> float:
     """Find the number to multiply `arrays` by before they are rounded.
 
     Fractions such as 0.1 or 1/3 get their common denominator, so that their ties stay exact.
@@ -41,19 +41,19 @@ def find_divisor(arrays: Sequence[Numbers], smallest_field: float | None = None)
     return divisor
 
 
-def rounded(values: Numbers, divisor: float, out: Numbers | None = None) -> Numbers:
+def rounded(values: Floats, divisor: float, out: Floats | None = None) -> Floats:
     """Return `values * divisor` as whole numbers."""
     scaled = np.multiply(values, divisor, dtype=np.float64, out=out)
     return np.rint(scaled, out=scaled)
 
 
-def _largest_sum(matrix: Numbers) -> float:
+def _largest_sum(matrix: Floats) -> float:
     """Bound any row's or column's sum of sizes by Cauchy-Schwarz, without a copy."""
     squares = (np.einsum(f"ij,ij->{axis}", matrix, matrix).max() for axis in "ij")
     return math.sqrt(max(squares) * max(matrix.shape))
 
 
-def _common_denominator(arrays: Sequence[Numbers], tolerance: float) -> int | None:
+def _common_denominator(arrays: Sequence[Floats], tolerance: float) -> int | None:
     denominator = 1
     # A small sample first: it rules out nearly every real-valued matrix at no cost.
     for values in (arrays[0].flat[:256], *arrays):

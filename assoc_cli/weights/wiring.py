@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Floats
 from .links import FACTORS_ABOVE, Factors, Links
 
 
@@ -26,12 +26,12 @@ class Wiring:
 
     forward: Links
     backward: Links | None
-    thresholds: Numbers
+    thresholds: Floats
     divisor: float
     symmetric: bool
     binary: bool = False
     winner_take_all: bool = False
-    annealing: Numbers | None = None
+    annealing: Floats | None = None
 
     @property
     def layers(self) -> tuple[slice, ...]:
@@ -51,14 +51,14 @@ class Wiring:
         return isinstance(self.forward, Factors) and rows * columns > FACTORS_ABOVE
 
     @cached_property
-    def self_links(self) -> Numbers:
+    def self_links(self) -> Floats:
         return np.zeros(len(self.thresholds)) if self.backward else self.forward.self_links
 
     def into(self, layer: int) -> Links:
         """Return the links that feed a layer, by its place in `layers`."""
         return self.backward if self.backward and not layer else self.forward
 
-    def textbook_matrix(self) -> Numbers:
+    def textbook_matrix(self) -> Floats:
         """Return W as a textbook has it: h = W s for one layer, and y = x W for two."""
         matrix = self.forward.matrix  # a row for each sender
         rows = matrix if self.symmetric or self.backward else matrix.T
@@ -68,7 +68,7 @@ class Wiring:
         """Return what each neuron sends: its state, or 0 for off on binary units."""
         return np.maximum(states, 0) if self.binary else states
 
-    def fields(self, states: Cells) -> Numbers:
+    def fields(self, states: Cells) -> Floats:
         """Return the (B, N) fields, before the thresholds."""
         levels = self.levels(states)
         if self.backward is None:
@@ -82,11 +82,11 @@ class Wiring:
         thresholds = self.thresholds.astype(fields.dtype)  # one that this rounds is out of reach
         return (fields > thresholds).view(np.int8) - (fields < thresholds).view(np.int8)
 
-    def margins(self, states: Cells) -> Numbers:
+    def margins(self, states: Cells) -> Floats:
         """Return how far each field is past its threshold, on the side of the neuron's state."""
         return states * (self.fields(states) - self.thresholds) / self.divisor + 0.0
 
-    def energy(self, states: Cells) -> Numbers:
+    def energy(self, states: Cells) -> Floats:
         """Return E = -s W s / 2 + thresholds . s. For two layers, the first term is -x W y."""
         terms = self.levels(states) * (self.thresholds - self.fields(states) / 2)
         return terms.sum(axis=1) / self.divisor + 0.0  # the sum of nothing is 0, not -0

@@ -1,1 +1,9 @@
-"""The default rule for Hopfield networks and BAMs. docs/robust.md explains the method."""
+"""The default rule for Hopfield networks and BAMs. docs/robust.md explains the method.
+
+The weights are trained on damaged patterns, through the graded passes that will recall them.
+
+    hopfield.py, bam.py    the rule for each model, and the forms that its weights can take
+    storage.py             the stages of training: fit, make stable, round
+    fit.py                 the training loop, with its probes, its loss and backpropagation
+    parameterisation.py    the coordinates in which the weights are trained
+"""

@@ -1,26 +1,27 @@
-"""Training weights and their annealing together, by Adam on batches of damaged patterns."""
+"""Training the weights and their annealing together, by Adam on batches of damaged patterns.
+
+Each step draws probes, runs them through the graded passes in floats, and backpropagates the loss
+through those passes (Werbos, 1990). `dynamics/graded.py` makes the same passes exactly, for recall.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Numbers
+from ...arrays import Floats, Indices, Mask
 from ...network import Progress
 from ...weights.annealing import PASSES
-from ..descent import Adam
-from .backprop import Passes
-from .family import Affine, Family
-from .losses import descent_slopes, hinge_slopes, worst_flips
-from .probes import ProbeSource
+from ..optimisers import Adam
+from .parameterisation import Affine, Basis, Parameterisation
 
-ROWS, SLOW_EVERY = 16, 8
-"""The annealing has this many rows. Most steps make a pass for each; a few make all `PASSES`."""
+ROWS, ALL_PASSES_EVERY = 16, 8
+"""The annealing is trained as 16 rows. A step makes a pass a row; every eighth makes `PASSES`."""
 
 # These were tuned on bitmap fonts and random patterns.
 SMALL_BATCH, LARGE_BATCH = 48, 64
 STEPS_PER_PATTERN, MOST_STEPS = 24, 900
-CORE_RATE, ANNEALING_RATE = 0.1, 0.01
+WEIGHT_RATE, ANNEALING_RATE = 0.1, 0.01
 MOST_FAILURES = 0.6  # damage is eased while more of the probes than this are lost
 FLAWLESS_PROBES = 2000  # training ends early once this many in a row are recalled
 
@@ -29,103 +30,36 @@ WORK_PER_PATTERN, MOST_WORK = 1.5e9, 1e11
 
 
 class Fit(NamedTuple):
-    """A network in training: its family's core, and its annealing."""
+    """A network in training: the parameters of its weights, and its annealing."""
 
-    core: Numbers
-    annealing: Numbers
-
-
-def slow_rows(layers: int) -> Numbers:
-    """Return the row of the annealing that each of recall's passes takes. Middle ones repeat."""
-    rounds = np.arange(ROWS).reshape(-1, layers)
-    repeats = np.ones(len(rounds), int)
-    repeats[2 // layers : -2 // layers] = (PASSES - 4) // (ROWS - 4)
-    return rounds.repeat(repeats, axis=0).ravel()
-
-
-class Task:
-    """A family, on a sample of its cells if it is large, and the states that it should recall.
-
-    Args:
-        cues: (P, N) whole states, either layer of which may be presented.
-        answers: (P,), the row of `cues` that each should recall.
-    """
-
-    def __init__(self, family: Family, cues: Numbers, answers: Numbers, seed: int = 0) -> None:
-        self.family, self._rng = family.sampled(), np.random.default_rng(seed)
-        sides = list(zip(family.split(cues), self.family.bases, strict=True))
-        self._probes = [ProbeSource(side, answers, basis, self._rng) for side, basis in sides]
-        self._cues = [side[:, basis.cells] for side, basis in sides]
-        self._goals = [side[answers] for side in self._cues]
-        self.goals = np.hstack(self._goals)
-        self._free = self.family.split(~self.family.tied(self.goals))
-
-    def recall_rate(self, fit: Fit, severity: float) -> float:
-        """Return the share of 1,000 fresh probes that the passes recall, from the worse side."""
-        maps, rates = self.family.maps(fit.core), []
-        for shown, annealing in enumerate(fit.annealing[:, slow_rows(len(maps))]):
-            batches = (self._practise(maps, annealing, shown, 50, severity) for _ in range(20))
-            lost = np.concatenate([passes.lost for passes in batches])
-            rates.append(1 - lost.sum() / max(len(lost), 1))
-        return float(min(rates))
-
-    def gradient(self, fit: Fit, batch: int, severity: float, slow: bool) -> tuple[Fit, Numbers]:
-        """Return the loss's slopes on a fresh batch, and whether each of its probes was lost."""
-        maps, layers = self.family.maps(fit.core), len(self._cues)
-        slopes = [self._anchors(maps[k], k, batch / len(self.goals)) for k in range(layers)]
-        in_annealing, lost = np.zeros_like(fit.annealing), []
-        rows = slow_rows(layers) if slow else np.arange(ROWS)
-        for shown, annealing in enumerate(fit.annealing[:, rows]):
-            passes = self._practise(maps, annealing, shown, batch // layers, severity)
-            in_fields, in_rows = passes.slopes()
-            np.add.at(in_annealing[shown], rows, in_rows)
-            for step, each in enumerate(in_fields):
-                slopes[(shown + 1 + step) % layers].append((passes.activations[step + 1], each))
-            lost.append(passes.lost)
-        if layers == 1:
-            slopes[0].append(descent_slopes(maps[0], passes.probes, passes.goals[0], self._rng))
-        return Fit(self.family.gradient(slopes), in_annealing), np.concatenate(lost)
-
-    def _practise(
-        self, maps: Sequence[Affine], annealing: Numbers, shown: int, count: int, severity: float
-    ) -> Passes:
-        probes, answers = self._probes[shown].draw(count, severity)
-        shown_last = slice(None, None, 1 if shown else -1)
-        goals = [side[answers] for side in self._cues[shown_last]]
-        return Passes(maps[shown_last], annealing, probes, goals)
-
-    def _anchors(self, fields: Affine, layer: int, weight: float) -> list[tuple[Numbers, Numbers]]:
-        """Return cues that one hard update of a layer must get right, with a hinge's slopes."""
-        cues, goals = self._cues[layer - 1], self._goals[layer]
-        anchors = [(cues, weight * self._free[layer] * hinge_slopes(fields(cues), goals))]
-        if len(self._cues) == 2:  # a wrong first answer could hold the flipped cell in place
-            flipped = worst_flips(fields, cues, goals, self._rng)
-            anchors.append((flipped, hinge_slopes(fields(flipped), goals)))
-        return anchors
+    parameters: Floats
+    annealing: Floats
 
 
 def fit(
-    family: Family,
-    cues: Numbers,
-    answers: Numbers,
+    parameterisation: Parameterisation,
+    cues: Floats,
+    answers: Indices,
     progress: Progress | None,
     most_steps: int | None = None,
 ) -> Fit:
-    """Train a network of the family, so that damaged `cues` reach their `answers`."""
-    task = Task(family, cues, answers)
+    """Train a network so that damaged copies of `cues` reach the rows that `answers` name."""
+    task = Task(parameterisation, cues, answers)
     current = _first_fit(task)
     batch, steps = _budget(task)
     steps = min(steps, most_steps or steps)
-    rank = max(basis.rank for basis in family.bases)
+    rank = max(basis.rank for basis in parameterisation.bases)
     optimisers = (
-        Adam(current.core, min(CORE_RATE / rank**0.5, 1 / rank)),
+        Adam(current.parameters, min(WEIGHT_RATE / rank**0.5, 1 / rank)),
         Adam(current.annealing, ANNEALING_RATE),
     )
     severity, flawless = min(1, 0.4 * cues.shape[1] / len(cues)), 0
     for step in range(1, steps + 1):
-        gradients, lost = task.gradient(current, batch, severity, slow=step % SLOW_EVERY == 0)
+        gradients, lost = task.gradient(
+            current, batch, severity, all_passes=step % ALL_PASSES_EVERY == 0
+        )
         for optimiser, gradient in zip(optimisers, gradients, strict=True):
-            optimiser.step(gradient, pace=min(step / 10, 1 - step / (steps + 1)))
+            optimiser.step(gradient, rate_factor=min(step / 10, 1 - step / (steps + 1)))
         excess = lost.sum() - MOST_FAILURES * len(lost)
         severity = float(np.clip(severity * (1 - 0.05 * excess / batch), 0.05, 1))
         flawless = 0 if lost.any() or severity < 1 else flawless + batch
@@ -136,28 +70,298 @@ def fit(
     return current
 
 
-def _first_fit(task: Task) -> Fit:
+def _first_fit(task: "Task") -> Fit:
     """Return a ridge regression with a mean margin of 1, and an annealing that usually serves."""
-    core = task.family.first_core().astype(np.float32)
-    core /= max(np.abs(task.family.margins(core, task.goals)).mean(), 1e-3)
+    parameters = task.parameterisation.initial_parameters().astype(np.float32)
+    parameters /= max(np.abs(task.parameterisation.margins(parameters, task.goals)).mean(), 1e-3)
     gains = np.geomspace(1.4, 2.4, ROWS)
-    reactions = np.append(-0.6 * (1 - 0.5 ** np.arange(ROWS - 1)), 0)
-    retentions, weights = (
+    onsager_terms = np.append(-0.6 * (1 - 0.5 ** np.arange(ROWS - 1)), 0)
+    leaks, external_fields = (
         np.linspace(0.2, -0.1, ROWS),
         np.linspace(0.4, 0.25, ROWS),
     )
-    annealing = np.column_stack([gains, retentions, reactions, weights])
-    return Fit(core, np.tile(annealing, (len(task.family.bases), 1, 1)).astype(np.float32))
+    annealing = np.column_stack([gains, leaks, onsager_terms, external_fields])
+    return Fit(
+        parameters, np.tile(annealing, (len(task.parameterisation.bases), 1, 1)).astype(np.float32)
+    )
 
 
-def _budget(task: Task) -> tuple[int, int]:
-    """Return the size of a batch, and as many steps as help or as the budget allows."""
-    (count, size), bases = task.goals.shape, task.family.bases
+def _budget(task: "Task") -> tuple[int, int]:
+    """Return the batch size, and as many steps as help or as the budget allows."""
+    (count, size), bases = task.goals.shape, task.parameterisation.bases
     # A pass multiplies three times, and its work on each cell costs about 130 multiplications.
-    per_state = 3 * task.family.multiplications() + 130 * size
-    per_probe = per_state * (ROWS + (PASSES - ROWS) // SLOW_EVERY) // len(bases)
+    per_state = 3 * task.parameterisation.multiplications() + 130 * size
+    per_probe = per_state * (ROWS + (PASSES - ROWS) // ALL_PASSES_EVERY) // len(bases)
     per_step = count * per_state + 4 * size * max(basis.rank for basis in bases) ** 2
     work = min(WORK_PER_PATTERN * count, MOST_WORK)
     useful = min(STEPS_PER_PATTERN * count, MOST_STEPS) * min(1, size / count) ** 2
     batch = int(np.clip(work / useful // per_probe, SMALL_BATCH, LARGE_BATCH))
     return batch, int(min(useful, work / (batch * per_probe + per_step)))
+
+
+def rows_of_passes(layers: int) -> Indices:
+    """Return the row of the annealing that each of recall's passes takes. Middle ones repeat."""
+    rounds = np.arange(ROWS).reshape(-1, layers)
+    repeats = np.ones(len(rounds), int)
+    repeats[2 // layers : -2 // layers] = (PASSES - 4) // (ROWS - 4)
+    return rounds.repeat(repeats, axis=0).ravel()
+
+
+class Task:
+    """What a network should recall, and the loss's gradient. A large one uses a sample of cells.
+
+    Args:
+        cues: (P, N) whole states, either layer of which may be presented.
+        answers: (P,), the row of `cues` that each should recall.
+    """
+
+    def __init__(
+        self, parameterisation: Parameterisation, cues: Floats, answers: Indices, seed: int = 0
+    ) -> None:
+        self.parameterisation, self._rng = parameterisation.sampled(), np.random.default_rng(seed)
+        sides = list(zip(parameterisation.split(cues), self.parameterisation.bases, strict=True))
+        self._probes = [ProbeSource(side, answers, basis, self._rng) for side, basis in sides]
+        self._cues = [side[:, basis.cells] for side, basis in sides]
+        self._goals = [side[answers] for side in self._cues]
+        self.goals = np.hstack(self._goals)
+        self._free = self.parameterisation.split(~self.parameterisation.tied(self.goals))
+
+    def recall_rate(self, fit: Fit, severity: float) -> float:
+        """Return the share of 1,000 fresh probes that are recalled; in a BAM, on its worse side."""
+        maps, rates = self.parameterisation.maps(fit.parameters), []
+        for shown, annealing in enumerate(fit.annealing[:, rows_of_passes(len(maps))]):
+            batches = (self._run_probes(maps, annealing, shown, 50, severity) for _ in range(20))
+            lost = np.concatenate([passes.lost for passes in batches])
+            rates.append(1 - lost.sum() / max(len(lost), 1))
+        return float(min(rates))
+
+    def gradient(self, fit: Fit, batch: int, severity: float, all_passes: bool) -> tuple[Fit, Mask]:
+        """Return the loss's gradient on a fresh batch, and whether each of its probes was lost."""
+        maps, layers = self.parameterisation.maps(fit.parameters), len(self._cues)
+        gradients = [
+            self._stability_terms(maps[k], k, batch / len(self.goals)) for k in range(layers)
+        ]
+        in_annealing, lost = np.zeros_like(fit.annealing), []
+        rows = rows_of_passes(layers) if all_passes else np.arange(ROWS)
+        for shown, annealing in enumerate(fit.annealing[:, rows]):
+            passes = self._run_probes(maps, annealing, shown, batch // layers, severity)
+            in_fields, in_rows = passes.gradients(DISCOUNT)
+            np.add.at(in_annealing[shown], rows, in_rows)
+            for step, each in enumerate(in_fields):
+                gradients[(shown + 1 + step) % layers].append((passes.activations[step + 1], each))
+            lost.append(passes.lost)
+        if layers == 1:
+            gradients[0].append(
+                descent_loss_gradient(maps[0], passes.probes, passes.goals[0], self._rng)
+            )
+        return Fit(self.parameterisation.gradient(gradients), in_annealing), np.concatenate(lost)
+
+    def _run_probes(
+        self, maps: Sequence[Affine], annealing: Floats, shown: int, count: int, severity: float
+    ) -> "UnrolledPasses":
+        probes, answers = self._probes[shown].draw(count, severity)
+        shown_last = slice(None, None, 1 if shown else -1)
+        goals = [side[answers] for side in self._cues[shown_last]]
+        return UnrolledPasses(maps[shown_last], annealing, probes, goals)
+
+    def _stability_terms(
+        self, fields: Affine, layer: int, weight: float
+    ) -> list[tuple[Floats, Floats]]:
+        """Return the cues that one update of a layer must get right, and the hinge's gradient."""
+        cues, goals = self._cues[layer - 1], self._goals[layer]
+        terms = [(cues, weight * self._free[layer] * hinge_loss_gradient(fields(cues), goals))]
+        if len(self._cues) == 2:  # a wrong first answer could hold the flipped cell in place
+            flipped = worst_flips(fields, cues, goals, self._rng)
+            terms.append((flipped, hinge_loss_gradient(fields(flipped), goals)))
+        return terms
+
+
+# Each kind of damage has its share of the probes, and its range of cells at full severity.
+FLIPPED, SPECKLED, ERASED, COVERED = range(4)
+SHARES = np.array([0.62, 0.10, 0.18, 0.10])
+RANGES = np.array([(0.22, 0.38), (0.0, 0.22), (0.50, 0.85), (0.30, 0.65)])
+
+
+class ProbeSource:
+    """A source of fresh probes for one layer.
+
+    Args:
+        cues: (P, N), that layer of each stored state.
+        answers: (P,), which state each cue should recall. Several may share one.
+        basis: says which of the N cells are trained on.
+    """
+
+    def __init__(
+        self, cues: Floats, answers: Indices, basis: Basis, rng: "np.random.Generator"
+    ) -> None:
+        self._cues = cues[:, basis.cells].astype(np.int8)
+        self._columns = self._cues.T.astype(np.float32)
+        self._places = ((basis.cells + 0.5) / cues.shape[1]).astype(np.float32)
+        self._answers, self._rng = answers, rng
+
+    def draw(self, count: int, severity: float) -> tuple[Floats, Indices]:
+        """Return up to `count` probes and their answers, with `RANGES` scaled by `severity`.
+
+        A probe that is as near to another answer's cue is left out: no network should recall it.
+        """
+        rng, drawn = self._rng, count * 3 // 2
+        sources = rng.integers(len(self._cues), size=drawn)
+        kinds = np.cumsum(SHARES)[:-1].searchsorted(rng.random(drawn))
+        low, high = RANGES[kinds].T * severity
+        shares = (low + (high - low) * rng.random(drawn))[:, None]
+
+        dice = rng.integers(256, size=(drawn, len(self._places)), dtype=np.uint8)
+        hit = dice < (shares * 256).astype(np.uint8)
+        hit[kinds == COVERED] = self._bands(shares[kinds == COVERED])
+        change = hit * np.where(kinds <= SPECKLED, 2, 1).astype(np.int8)[:, None]
+        probes = (self._cues[sources] * (1 - change)).astype(np.float32)
+
+        answers, overlaps = self._answers[sources], probes @ self._columns
+        own = overlaps[np.arange(drawn), sources, None]
+        rivalled = ((overlaps >= own) & (self._answers != answers[:, None])).any(axis=1)
+        kept = np.flatnonzero(~rivalled)[:count]
+        return probes[kept], answers[kept]
+
+    def _bands(self, heights: Floats) -> Mask:
+        """Flag a run of cells for each height. The top and the bottom get more than their share."""
+        tops = self._rng.uniform(-0.2, 1.2, heights.shape).clip(0, 1) * (1 - heights)
+        return (self._places >= tops) & (self._places < tops + heights)
+
+
+UNGUIDED = 0.375
+"""The guiding loss skips this share of the passes, so that neurons may start undecided."""
+
+DISCOUNT = 0.8
+"""Gradients shrink by this at each pass back, or a probe between basins would swamp the rest."""
+
+
+class UnrolledPasses:
+    """A batch's run through the graded passes, with all that backpropagation needs.
+
+    Args:
+        maps: the map that gives each layer its fields, with the presented layer's last. Pass t
+            updates layer t modulo their number.
+        annealing: a row of gain, leak, Onsager term and external field for each pass.
+        probes: (B, n) states of the presented layer.
+        goals: the state that each layer should reach, in the order of `maps`.
+
+    Attributes:
+        activations: item t + 1 feeds pass t, which adds item t + 2.
+        lost: whether each probe ends with a neuron on the wrong side.
+    """
+
+    def __init__(
+        self, maps: Sequence[Affine], annealing: Floats, probes: Floats, goals: Sequence[Floats]
+    ) -> None:
+        self._maps, self._annealing, self.probes, self.goals = maps, annealing, probes, goals
+        layers, blank = len(maps), np.zeros_like(goals[0])
+        self.activations, potentials = [blank, probes], [blank, probes]
+        self._terms = []  # for each pass, what its row of the annealing multiplies
+        for step, row in enumerate(annealing):
+            fields = maps[step % layers](self.activations[-1])
+            terms = [fields, potentials[-layers], self.activations[-2], probes]
+            self._terms.append(terms if step % layers == layers - 1 else terms[:-1])
+            total = row[0] * fields
+            for factor, term in zip(row[1:], self._terms[-1][1:], strict=False):
+                total += factor * term
+            potentials.append(total)
+            self.activations.append(total.clip(-1, 1))
+        self._potentials = potentials[2:]
+        self._last = np.hstack(potentials[-layers:])
+        self.lost = (self._last * np.hstack(goals) <= 0).any(axis=1)
+
+    def gradients(self, discount: float) -> tuple[list[Floats], Floats]:
+        """Return the summed loss's gradient in each pass's fields, and in the annealing."""
+        layers, annealing, count = len(self._maps), self._annealing, len(self._annealing)
+        final = final_loss_gradient(self._last, np.hstack(self.goals))
+        finals = np.hsplit(final, [self.goals[0].shape[1]][: layers - 1])
+        in_potentials: dict[int, Floats] = {}
+        in_fields: dict[int, Floats] = {}
+        in_annealing = np.zeros_like(annealing)
+        for step in reversed(range(count)):
+            gradients = self._through_later_passes(step, in_fields, in_potentials)
+            gradients *= discount
+            if step + layers >= count:
+                gradients += finals[step % layers]
+            for column, term in enumerate(self._terms[step]):
+                in_annealing[step, column] = np.vdot(gradients, term)
+            in_potentials[step], in_fields[step] = gradients, annealing[step, 0] * gradients
+        return [in_fields[step] for step in range(count)], in_annealing
+
+    def _through_later_passes(
+        self, step: int, in_fields: dict[int, Floats], in_potentials: dict[int, Floats]
+    ) -> Floats:
+        """Return the gradient in one pass's potentials, from the later passes that use them."""
+        layers, activations = len(self._maps), self.activations[step + 2]
+        if step + 1 not in in_fields:
+            return np.zeros_like(activations)
+        gradients = self._maps[(step + 1) % layers].backward(in_fields[step + 1])
+        if step + 2 in in_potentials:
+            gradients += self._annealing[step + 2, 2] * in_potentials[step + 2]
+        if step >= UNGUIDED * len(self._annealing):
+            gradients += guiding_loss_gradient(
+                activations, self.goals[step % layers], len(self._annealing)
+            )
+        gradients *= activations == self._potentials[step]  # a clipped neuron passes nothing on
+        if step + layers in in_potentials:
+            gradients += self._annealing[step + layers, 1] * in_potentials[step + layers]
+        return gradients
+
+
+# The four terms of the loss. The stored patterns' mean margin is about 1, which sets their scale.
+
+SHARPNESS = 1.5
+GUIDANCE = 64.0
+HINGE_MARGIN = 0.2
+DESCENT_WEIGHT, DESCENT_SHARPNESS = 2.0, 4.0
+
+
+def final_loss_gradient(potentials: Floats, goals: Floats) -> Floats:
+    """Differentiate log(1 + L), where L = log(1 + the sum of exp(-SHARPNESS * potential * goal)).
+
+    L follows a probe's worst neuron. Its logarithm keeps hopeless probes from outweighing others.
+    """
+    odds = _exp(-SHARPNESS * potentials * goals)
+    total = 1 + odds.sum(axis=1, keepdims=True)
+    return odds * goals * (-SHARPNESS / (total * (1 + np.log(total))))
+
+
+def guiding_loss_gradient(activations: Floats, goals: Floats, passes: int) -> Floats:
+    """Differentiate one pass's part of GUIDANCE / 2 times the mean squared error."""
+    return (activations - goals) * (GUIDANCE / goals.shape[1] / passes)
+
+
+def hinge_loss_gradient(fields: Floats, goals: Floats) -> Floats:
+    """Differentiate the stored patterns' summed shortfalls below `HINGE_MARGIN`."""
+    return -goals * (fields * goals < HINGE_MARGIN)
+
+
+def worst_flips(fields: Affine, cues: Floats, goals: Floats, rng: "np.random.Generator") -> Floats:
+    """Flip one cell of each cue, drawn from those that the weakest fields depend on most."""
+    harms = -cues * fields.backward(final_loss_gradient(3 * fields(cues), goals))
+    cells = (harms * rng.random(harms.shape, np.float32)).argmax(axis=1)
+    return np.where(np.arange(cues.shape[1]) == cells[:, None], -cues, cues)
+
+
+def descent_loss_gradient(
+    fields: Affine, probes: Floats, goals: Floats, rng: "np.random.Generator"
+) -> tuple[Floats, Floats]:
+    """Return states between the probes and their goals, and the gradient in their fields.
+
+    This term serves the orders that flip one neuron at a time. A softmax over the energy gains of
+    each flip and of stopping gives the chance p of flipping a wrong cell. The loss is -2 sqrt(p).
+    """
+    wrong = probes * goals < 0
+    # Descent mends the most obvious cells first, so the least obvious are left wrong.
+    ranks = np.where(wrong, fields(probes) * goals, np.inf).argsort(axis=1).argsort(axis=1)
+    wrong &= ranks < wrong.sum(axis=1, keepdims=True) * rng.random((len(probes), 1))
+    states = np.where(wrong, -goals, goals)
+    odds = _exp(-DESCENT_SHARPNESS * states * fields(states))
+    total = 1 + odds.sum(axis=1, keepdims=True)
+    mending = (odds * wrong).sum(axis=1, keepdims=True)
+    in_gains = odds * (1 / total - wrong / (mending + 1e-20)) * np.sqrt(mending / total)
+    return states, -DESCENT_WEIGHT * DESCENT_SHARPNESS * states * in_gains
+
+
+def _exp(values: Floats) -> Floats:
+    return np.asarray(np.exp(values.clip(-20, 40)))  # further out, float32 is slow or overflows

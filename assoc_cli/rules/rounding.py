@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..arrays import Floats
 from ..weights.assembly import Learned, assemble
 from .couplings import Couplings, margins
 
 REACHES = (15_999, 2**18 - 1, 2**24 - 1, 2**29 - 1)
-"""These limits on a neuron's summed |weights| allow int16, graded float32, float32 and int32."""
+"""Limits on a neuron's summed |weights|, for fields in int16, graded float32, float32 and int32."""
 
 FACTOR_GRIDS = (2**8, 2**11, 2**14)
 """The largest whole number in a factor, on each grid that is tried."""
@@ -19,7 +19,7 @@ BLUR = 0.02
 """The most that rounding may typically move a field, as a share of the mean margin."""
 
 
-def quantise(matrix: Numbers, couplings: Couplings, states: Numbers) -> Learned:
+def quantise(matrix: Floats, couplings: Couplings, states: Floats) -> Learned:
     """Round to the coarsest grid that keeps the stable states, with a mean margin near 1."""
     matrix, states = matrix.astype(np.float64), states.astype(np.float64)
     stable = (margins(matrix, states) > 0) | couplings.tied(states)
@@ -37,7 +37,7 @@ def quantise(matrix: Numbers, couplings: Couplings, states: Numbers) -> Learned:
     return Learned(whole[:-1, :-1].copy(), 0.0 - whole[-1, :-1], divisor=divisor)
 
 
-def unit_divisor(whole_margins: Numbers) -> int:
+def unit_divisor(whole_margins: Floats) -> int:
     """Return the power of two that brings the mean margin nearest to 1."""
     return 2 ** round(np.log2(max(whole_margins.mean(), 1)))
 
@@ -47,7 +47,7 @@ def scale_for(value: float, limit: float) -> float:
     return float(2.0 ** math.floor(math.log2(max(limit, 1) / (value or 1))))
 
 
-def coarsest(candidates: Iterable[Learned], states: Numbers, margins: Numbers) -> Learned:
+def coarsest(candidates: Iterable[Learned], states: Floats, margins: Floats) -> Learned:
     """Return the first candidate that barely moves the `margins` of `states`, or else the last."""
     cells = states.astype(np.int8)
     for learned in candidates:
