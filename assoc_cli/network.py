@@ -1,28 +1,34 @@
-"""The record of how a network was made."""
+"""The one interface to a model. Everything outside `models/` speaks to a `Network`.
+
+A model names its layers and its steps, runs states, and explains what it did. Whether a run is
+right is for `recall/judge.py` to say.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Cells, Numbers, Shape, StoredArrays
+from .arrays import Cells, Floats, Indices, Integers, Mask, Numbers, Shape, StoredArrays
 from .dynamics.kernel import FIXED_POINT
 from .dynamics.run import NO_LOG, Decision, Log, Run, run_in_chunks, streams_for
 from .dynamics.settings import Dynamics, Tie, Update, with_defaults
+from .dynamics.trace import NeuronUpdate, SingleRun, Trace, retrace
 from .errors import AssocError, counted
 from .noise import Corruption
 from .patterns import Patterns, shape_text
-from .recall.probes import make_probes
-from .recall.result import Recall
-from .recall.trace import Trace, logged_trace
 from .registry import Rule, find_rule, rules_of
+from .weights.annealing import PASSES
 from .weights.damage import Damage
 from .weights.links import FACTORS_ABOVE
 from .weights.wiring import Wiring
+
+if TYPE_CHECKING:
+    from .recall.result import Recall
 
 Progress = Callable[[int, int | None], None]
 """Called with the amount of work that is done, and the total if it is known."""
@@ -54,14 +60,16 @@ class Training:
         return "typed matrix" if self.custom and self.rule == "matrix" else f"{self.rule} rule"
 
 
-# What every model has in common, and the questions that each answers for itself.
-
-
 class Layer(NamedTuple):
-    """Where one bitmap lies in a network's state."""
+    """Where one bitmap lies in a network's state. Only where there are two do they have names."""
 
     cells: slice
     shape: Shape
+    name: str | None = None
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -154,6 +162,16 @@ class Network(ABC):
     def layers(self) -> tuple[Layer, ...]:
         return (Layer(slice(0, self.patterns.size), self.patterns.shape),)
 
+    def locate(self, position: int) -> tuple[str | None, int]:
+        """Return the name of a neuron's layer, and its number there from 1."""
+        layer = next(layer for layer in self.layers if position < layer.cells.stop)
+        return layer.name, position - layer.cells.start + 1
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether its neurons are written as 0 and 1, and not as -1 and +1."""
+        return False
+
     @property
     def stored(self) -> Cells:
         """The states that it is meant to hold, a row for each pattern."""
@@ -169,19 +187,23 @@ class Network(ABC):
         """Whether single updates never raise an energy, so that they always come to rest."""
         return True
 
-    def energy(self, states: Cells) -> Numbers | None:
+    @property
+    def has_energy(self) -> bool:
+        return False
+
+    def energy(self, states: Cells) -> Floats | None:
         """Return each state's energy, if this network has one."""
         return None
 
     # How well it holds its patterns
 
     @cached_property
-    def stable(self) -> Numbers:
+    def stable(self) -> Mask:
         """For each stored pattern, whether it is recalled from its clean self without a change."""
         run = self.run(self.stored, self.resolve(Dynamics()))
         return (run.stops == FIXED_POINT) & (run.states == self.stored).all(axis=1)
 
-    def margins(self) -> Numbers | None:
+    def margins(self) -> Floats | None:
         """Return each stored pattern's weakest field, signed, if this network has thresholds."""
         return None
 
@@ -189,14 +211,10 @@ class Network(ABC):
         """Tell whether most random states are stable too, in all but `max_error` of their cells."""
         return False
 
-    def one_step_errors(self, dynamics: Dynamics, rows: Numbers | slice = slice(None)) -> Numbers:
+    def one_step_errors(self, dynamics: Dynamics, rows: Indices | slice = slice(None)) -> Mask:
         """Mark each cell of these stored patterns that one update, made on its own, would flip."""
         stored, at_once = self.stored[rows], Dynamics(update="sync", max_steps=1, tie=dynamics.tie)
         return self.run(stored, self.resolve(at_once)).states != stored
-
-    def remedies(self) -> Iterator[str]:
-        """Say why some patterns are not stable, and what would store them."""
-        return iter(())
 
     # How it runs
 
@@ -223,7 +241,9 @@ class Network(ABC):
         return with_defaults(dynamics, update, tie, neurons=size, descends=self.descends)
 
     @abstractmethod
-    def settle(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log = NO_LOG) -> Run:
+    def settle(
+        self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log = NO_LOG
+    ) -> Run:
         """Run one chunk of whole states under resolved dynamics, leaving `starts` as they are.
 
         It must follow all that `resolve` lets through, and fill in the `log`, which `trace`
@@ -231,7 +251,7 @@ class Network(ABC):
         """
 
     def run(
-        self, starts: Cells, dynamics: Dynamics, streams: Numbers | None = None
+        self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None
     ) -> Run | Decision:
         """Settle any number of whole states, in chunks, on every core."""
 
@@ -241,7 +261,7 @@ class Network(ABC):
 
         return run_in_chunks(settle_rows, len(starts), starts.shape[1] * dynamics.sweeps)
 
-    def streams(self, starts: Cells, dynamics: Dynamics) -> Numbers:
+    def streams(self, starts: Cells, dynamics: Dynamics) -> Integers:
         """Return a random stream for each probe, which depends on it and on the seed alone."""
         if dynamics.deterministic:
             return np.ones(len(starts), np.int64)
@@ -251,9 +271,39 @@ class Network(ABC):
         """Move states that are under way one step on, or one pass of each layer under `sync`."""
         return self.run(states, replace(dynamics, max_steps=1)).states
 
-    def trace(self, result: Recall, probe: int, every: int | None, most: int | None) -> Trace:
+    # How it explains a run
+
+    def describe_step(self, dynamics: Dynamics) -> str | None:
+        """Say in a sentence what one step is, unless there is just one."""
+        if dynamics.update == "sync":
+            return "A step updates all neurons at once."
+        if dynamics.update == "graded":
+            return f"A step is a graded pass, or after {PASSES} of them, a flip."
+        sweep = f"a sweep of {counted(self.stored.shape[1], 'update')}"
+        return f"A step is {'one flip' if dynamics.update == 'steepest' else sweep}."
+
+    def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
         """Retrace one probe's way to rest. See `Recall.trace`."""
-        return logged_trace(result, probe, every, most)
+        trace = retrace(self.repeat, run, len(self.layers) - 1, every, most)
+        return replace(trace, energies=self.energy(trace.states))
+
+    def repeat(self, run: SingleRun, log: Log) -> Run:
+        """Make one probe's run again, which takes the same way every time, and fill in the log."""
+        starts = run.start[None]
+        return self.settle(starts, run.dynamics, self.streams(starts, run.dynamics), log)
+
+    def check_explainable(self, dynamics: Dynamics, steps: Integers) -> None:
+        """Refuse to write the working of runs of these lengths, if there is none or too much."""
+        raise AssocError(
+            f"`explain=` works through a weight matrix, and a {self.model} network has none. "
+            "`trace=` shows each step, with the overlap with every stored pattern."
+        )
+
+    def explain(self, run: SingleRun) -> list[NeuronUpdate]:
+        """Return every update of a run that `check_explainable` lets through."""
+        return []
+
+    # What a user calls
 
     def recall(
         self,
@@ -276,7 +326,7 @@ class Network(ABC):
         clamp: bool = False,
         reverse: bool = False,
         seed: int = 0,
-    ) -> Recall:
+    ) -> "Recall":
         """Corrupt the probes as asked, and run each to rest.
 
         Args:
@@ -308,7 +358,9 @@ class Network(ABC):
         >>> network.recall(noise=0.1).matches
         ['A', 'B', 'C']
         """
-        asked = Dynamics(
+        from .recall.result import recall  # a layer above, as it judges what a network does
+
+        dynamics = Dynamics(
             update=update,
             order=None if order is None else tuple(order),
             tie=tie,
@@ -318,20 +370,22 @@ class Network(ABC):
             reverse=reverse,
             seed=seed,
         )
-        dynamics = self.resolve(asked)
-        chosen = make_probes(self, probes, y=y, mask=mask, expect=expect, reverse=reverse)
         corruption = Corruption(noise=noise, flips=flips, erase=erase, cover=cover)
-        chosen = replace(chosen, patterns=corruption.of(chosen.patterns, seed))
-        if only is not None:  # after the noise, so that a probe is the same with or without it
-            chosen = chosen.take(chosen.patterns.find(only))
-        return Recall.of(self, dynamics, chosen, reject=reject)
+        return recall(
+            self,
+            probes,
+            corruption,
+            dynamics,
+            y=y,
+            mask=mask,
+            only=only,
+            expect=expect,
+            reject=reject,
+        )
 
     def __repr__(self) -> str:
         stores = f"{counted(len(self.patterns), 'pattern')} of {shape_text(self.patterns.shape)}"
         return f"<{self.describe()}, {stores}>"
-
-
-# Damaging a trained network.
 
 
 def damage(

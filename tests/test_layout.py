@@ -12,11 +12,13 @@ PACKAGE = Path(assoc_cli.__file__).parent
 LAYERS = [
     "cli",
     "report",
+    "advice",
     "formats",
     "experiments",
     "rules",
     "models",
     "recall",
+    "network",
     "nearest",
     "dynamics",
     "weights",
@@ -29,6 +31,7 @@ LAYERS = [
     "arrays",
     "errors",
 ]
+FRONT_DOOR = ("network", "recall")  # Network.recall hands its arguments up
 HOMES = {
     "typer": {"cli"},
     "rich": {"report"},
@@ -61,7 +64,8 @@ def test_imports_point_down(layer):
     assert paths
     for path in paths:
         for name in imports(path):
-            assert name not in LAYERS[: LAYERS.index(layer)], path
+            assert name not in LAYERS[: LAYERS.index(layer)] or (layer, name) == FRONT_DOOR, path
+            assert {layer, name} != {"models", "recall"}, path
             assert layer in HOMES.get(name, {layer}), path
 
 

@@ -1,5 +1,7 @@
 """The nearest-pattern search, and the two models that take short cuts through it."""
 
+from assoc_cli.advice import after_training
+from assoc_cli.experiments.checkup import check
 import math
 import subprocess
 import sys
@@ -26,7 +28,7 @@ def either_search(request, monkeypatch):
 
 @pytest.fixture
 def interpreted(monkeypatch):
-    monkeypatch.setattr("assoc_cli.dynamics.run.choose_kernel", lambda visits: kernel.settle)
+    monkeypatch.setattr("assoc_cli.dynamics.run.choose_kernel", lambda visits: kernel.run_to_rest)
 
 
 def crowd(count, size, probes, seed, spread=0.3):
@@ -208,7 +210,7 @@ def test_the_dense_default_keeps_near_neighbours(kind, tmp_path):
 def test_a_beta_that_is_asked_for_is_kept_and_the_advice_helps():
     network = assoc.train(chain(3, 8), model="dense", beta=4)
     assert network.stable.tolist() == [False, True, False]
-    assert '`rule="max"`' in next(network.remedies())
+    assert '`rule="max"`' in after_training(network, check(network))[0]
     assert assoc.train(chain(3, 8), model="dense", rule="max").stable.all()
     assert assoc.train(assoc.random_patterns(9, 40), model="dense").training.rule == "exponential"
 

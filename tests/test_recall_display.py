@@ -68,7 +68,7 @@ def test_the_alphabet_fits_one_screen_unless_its_misses_do_not(noise):
     result = trained("alphabet.yaml", "hamming", None).recall(noise=noise)
     lines = screen(result)
     listed = {line[0] for line in lines if "→" in line}
-    missed = set(np.array(result.probes.names)[~result.is_correct])
+    missed = set(np.array(result.probes.names)[~result.verdict.is_correct])
     assert missed <= listed
     assert len(listed) == 26 if len(missed) > 9 else len(lines) <= ROOM + 1
 

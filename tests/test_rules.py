@@ -3,6 +3,7 @@ import pytest
 import reference
 
 import assoc_cli as assoc
+from assoc_cli.advice import after_training
 from assoc_cli.experiments.checkup import check
 from assoc_cli.models.hopfield import Hopfield
 
@@ -156,7 +157,8 @@ def test_hamming_is_the_nearest_pattern_decoder():
 def advice(cells, targets=None, **options):
     names = list("ABCDEFGHIJKLMNOPQRSTUVWXYZ"[: len(cells)])
     patterns = assoc.Patterns.from_array(cells, names=names, targets=targets)
-    return " ".join(check(assoc.train(patterns, **options)).advice)
+    network = assoc.train(patterns, **options)
+    return " ".join(after_training(network, check(network)))
 
 
 @pytest.mark.slow

@@ -92,8 +92,8 @@ class Presenting:
     def _typed(texts: list[str] | None, flag: str, network: "Network") -> "Patterns | None":
         if not texts:
             return None
-        typed = typed_patterns(texts, flag, binary=bool(network.wiring and network.wiring.binary))
-        sizes = [rows * columns for _, (rows, columns) in network.layers]
+        typed = typed_patterns(texts, flag, binary=network.is_binary)
+        sizes = [layer.size for layer in network.layers]
         if typed.size not in sizes:
             takes = (
                 f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} in X and {sizes[1]:,} in Y"

@@ -153,8 +153,8 @@ def command(
     out: RecallOutput,
 ) -> None:
     """Run probes to rest, and show how each one got there."""
+    from ..advice import after_recall
     from ..network import damage
-    from ..report.recall.advice import advise
     from ..report.report import network_settings
 
     gate = Gate(require)
@@ -181,7 +181,7 @@ def command(
         _check_judged(result)
     is_as_read = bool(probes) and not (noise or corrupting.flips)
     # Whoever damages a network means to see it fail, and needs no advice.
-    advice = advise(result, from_files=is_as_read) if network is intact else []
+    advice = after_recall(result, from_files=is_as_read) if network is intact else []
 
     settings = network_settings(network) | {"weights": weights or DEFAULT_WEIGHTS}
     settings |= {"probes": probes, "noise": noise, "only": only, "every": showing.every}
@@ -237,13 +237,12 @@ def _present(
     advice: list[str],
     settings: dict[str, Any],
 ) -> None:
-    from ..recall.explain import check_explainable
     from ..report.recall import RecallReport
 
     trace = trace or (showing.every is not None and not showing.watch)
     explain = showing.explain or (out.format in HANDOUTS and not trace)
     if explain:
-        check_explainable(result, slice(None))
+        result.network.check_explainable(result.dynamics, result.steps)
     if out.output is not None:
         out.notes(save_patterns(result.restored, out.output, force=out.force))
     if showing.watch:

@@ -42,7 +42,7 @@ def _compile() -> Callable[..., None]:
     classes = [each for each in members if inspect.isclass(each) and issubclass(each, tuple)]
     for name, method in ChainMap(*map(_functions, classes)).items():
         _register_method(name, method)
-    return compiled(kernel.settle, uses=MODULES[1:])
+    return compiled(kernel.run_to_rest, uses=MODULES[1:])
 
 
-settle = _compile()
+run_to_rest = _compile()

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Indices, Integers
 from .engines import NOBODY, add_scaled, cheapest
 
 MANTISSA_BITS = 52  # of the values in the table of F
 STRETCH = 64  # patterns, which one vectorised pass can rule out together
 
 
-def extremes(sums: Numbers) -> tuple[int, int]:
+def extremes(sums: Integers) -> tuple[int, int]:
     """Return the least and the greatest sum."""
     least = greatest = sums[0]
     for k in range(len(sums)):
@@ -17,7 +17,7 @@ def extremes(sums: Numbers) -> tuple[int, int]:
     return int(least), int(greatest)
 
 
-def gather(sums: Numbers, floor: int, found: Numbers) -> int:
+def gather(sums: Integers, floor: int, found: Indices) -> int:
     """List in `found` the patterns whose overlap is at least `floor`, and return their count."""
     count = 0
     for start in range(0, len(sums), STRETCH):
@@ -51,16 +51,16 @@ class DenseEngine(NamedTuple):
 
     patterns: Cells
     cells: Cells
-    mantissas: Numbers
-    exponents: Numbers
+    mantissas: Integers
+    exponents: Integers
     spare_bits: int
     reach: int
-    live: Numbers
-    pulls: Numbers
-    totals: Numbers
-    costs: Numbers
+    live: Indices
+    pulls: Integers
+    totals: Integers
+    costs: Integers
 
-    def load(self, sums: Numbers) -> None:
+    def load(self, sums: Integers) -> None:
         """Work out which patterns count at these overlaps, and how hard each pulls."""
         centre = len(self.exponents) // 2
         least, greatest = extremes(sums)
@@ -87,7 +87,7 @@ class DenseEngine(NamedTuple):
         shift = top - int(self.exponents[at])
         return int(self.mantissas[at]) >> shift if shift <= MANTISSA_BITS else 0
 
-    def field(self, state: Cells, sums: Numbers, i: int) -> int:
+    def field(self, state: Cells, sums: Integers, i: int) -> int:
         """Return the energy with neuron i off, less the energy with it on."""
         total = 0
         for k in range(self.totals[0]):
@@ -98,14 +98,14 @@ class DenseEngine(NamedTuple):
     def drop(self, i: int, old: int, new: int, field: int) -> int:
         return 2 * abs(field) if old else abs(field) + int(self.totals[1])
 
-    def change(self, sums: Numbers, i: int, old: int, new: int) -> None:
+    def change(self, sums: Integers, i: int, old: int, new: int) -> None:
         add_scaled(sums, self.cells[i], new - old)
         self.load(sums)
 
     def can_search(self, all_known: bool) -> bool:
         return all_known
 
-    def search(self, state: Cells, sums: Numbers, all_known: bool) -> int:
+    def search(self, state: Cells, sums: Integers, all_known: bool) -> int:
         """Find every neuron's field at once, pattern by pattern, in loops that vectorise."""
         costs = self.costs
         for i in range(len(costs)):
@@ -130,13 +130,13 @@ class MaxEngine(NamedTuple):
     """
 
     cells: Cells
-    live: Numbers
-    totals: Numbers
+    live: Indices
+    totals: Integers
 
-    def load(self, sums: Numbers) -> None:
+    def load(self, sums: Integers) -> None:
         self.totals[0] = gather(sums, extremes(sums)[1] - 2, self.live)
 
-    def field(self, state: Cells, sums: Numbers, i: int) -> int:
+    def field(self, state: Cells, sums: Integers, i: int) -> int:
         """Return the energy with neuron i off, less the energy with it on."""
         if_on = if_off = -len(state)
         for k in range(self.totals[0]):
@@ -148,12 +148,12 @@ class MaxEngine(NamedTuple):
     def drop(self, i: int, old: int, new: int, field: int) -> int:
         return abs(field) if old else 1
 
-    def change(self, sums: Numbers, i: int, old: int, new: int) -> None:
+    def change(self, sums: Integers, i: int, old: int, new: int) -> None:
         add_scaled(sums, self.cells[i], new - old)
         self.load(sums)
 
     def can_search(self, all_known: bool) -> bool:
         return False
 
-    def search(self, state: Cells, sums: Numbers, all_known: bool) -> int:
+    def search(self, state: Cells, sums: Integers, all_known: bool) -> int:
         return NOBODY

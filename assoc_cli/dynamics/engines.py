@@ -4,9 +4,9 @@ An engine's methods run as plain Python for small jobs and are compiled as they 
 ones, so they are loops over whole numbers and allocate nothing.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Integers, Numbers
 
 NOBODY = -1
 
@@ -14,22 +14,22 @@ NOBODY = -1
 class Engine(Protocol):
     """A named tuple of arrays with these methods. It keeps running `sums` for each probe."""
 
-    def load(self, sums: Numbers) -> None:
+    def load(self, sums: Integers) -> None:
         """Prepare for a new probe."""
 
-    def field(self, state: Cells, sums: Numbers, i: int) -> int:
+    def field(self, state: Cells, sums: Integers, i: int) -> int:
         """Return a neuron's input less its threshold, as a whole number."""
 
     def drop(self, i: int, old: int, new: int, field: int) -> int:
         """Return how far the energy would fall if a neuron changed, in the engine's own units."""
 
-    def change(self, sums: Numbers, i: int, old: int, new: int) -> None:
+    def change(self, sums: Integers, i: int, old: int, new: int) -> None:
         """Patch the sums for a neuron's change."""
 
     def can_search(self, all_known: bool) -> bool:
         """Tell whether `search` may be used."""
 
-    def search(self, state: Cells, sums: Numbers, all_known: bool) -> int:
+    def search(self, state: Cells, sums: Integers, all_known: bool) -> int:
         """Find the neuron with the largest drop, or `NOBODY`, faster than by asking each."""
 
 
@@ -46,14 +46,14 @@ def pairwise_drop(change: int, field: int, self_link: int) -> int:
     return change * (2 * field + change * int(self_link))
 
 
-def add_scaled(total: Numbers, row: Numbers, factor: int) -> None:
+def add_scaled(total: Integers, row: Integers, factor: int) -> None:
     """Add `factor` times `row` to the start of `total`."""
     narrow = total.dtype.type  # or numba widens to 64 bits, and a vector holds a quarter as many
     for j in range(len(row)):
         total[j] += narrow(factor) * row[j]
 
 
-def cheapest(costs: Numbers, lowest: int) -> int:
+def cheapest(costs: Integers, lowest: Any) -> int:
     """Find the first neuron whose cost is `lowest`, or `NOBODY` if that gains nothing."""
     if lowest == 0:
         return NOBODY
@@ -76,23 +76,23 @@ class MatrixEngine(NamedTuple):
         costs: scratch space for the rise in energy that each neuron's change would bring.
     """
 
-    forward: Numbers
-    backward: Numbers
-    self_links: Numbers
+    forward: Integers
+    backward: Integers
+    self_links: Integers
     off: int
     plain: bool
-    costs: Numbers
+    costs: Integers
 
-    def load(self, sums: Numbers) -> None:
+    def load(self, sums: Integers) -> None:
         return
 
-    def field(self, state: Cells, sums: Numbers, i: int) -> int:
+    def field(self, state: Cells, sums: Integers, i: int) -> int:
         return int(sums[i])
 
     def drop(self, i: int, old: int, new: int, field: int) -> int:
         return pairwise_drop(output_change(old, new, self.off), field, self.self_links[i])
 
-    def change(self, sums: Numbers, i: int, old: int, new: int) -> None:
+    def change(self, sums: Integers, i: int, old: int, new: int) -> None:
         sources, destinations = self.forward.shape
         if i < sources:
             start, row = len(sums) - destinations, self.forward[i]
@@ -106,7 +106,7 @@ class MatrixEngine(NamedTuple):
     def can_search(self, all_known: bool) -> bool:
         return self.plain
 
-    def search(self, state: Cells, sums: Numbers, all_known: bool) -> int:
+    def search(self, state: Cells, sums: Integers, all_known: bool) -> int:
         narrow, costs = sums.dtype.type, self.costs
         lowest = narrow(0)
         for i in range(len(state)):
@@ -130,16 +130,16 @@ class FactorEngine(NamedTuple):
     """
 
     writes: Numbers
-    reads: Numbers
-    diagonal: Numbers
-    self_links: Numbers
+    reads: Integers
+    diagonal: Integers
+    self_links: Integers
     thresholds: Numbers
     off: int
 
-    def load(self, sums: Numbers) -> None:
+    def load(self, sums: Integers) -> None:
         return
 
-    def field(self, state: Cells, sums: Numbers, i: int) -> int:
+    def field(self, state: Cells, sums: Integers, i: int) -> int:
         output = max(int(state[i]), self.off)
         total = int(self.diagonal[i]) * output - int(self.thresholds[i])
         weights = self.reads[i]
@@ -150,11 +150,11 @@ class FactorEngine(NamedTuple):
     def drop(self, i: int, old: int, new: int, field: int) -> int:
         return pairwise_drop(output_change(old, new, self.off), field, self.self_links[i])
 
-    def change(self, sums: Numbers, i: int, old: int, new: int) -> None:
+    def change(self, sums: Integers, i: int, old: int, new: int) -> None:
         add_scaled(sums, self.writes[i], output_change(old, new, self.off))
 
     def can_search(self, all_known: bool) -> bool:
         return False
 
-    def search(self, state: Cells, sums: Numbers, all_known: bool) -> int:
+    def search(self, state: Cells, sums: Integers, all_known: bool) -> int:
         return NOBODY

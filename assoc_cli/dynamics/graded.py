@@ -2,13 +2,14 @@
 
 A pass sets one layer's potentials u and activations v from the layer that feeds it:
 
-    u = gain * (W v - thresholds) + retention * u + reaction * v' + weight * probe
+    u = gain * (W v - thresholds) + leak * u + onsager * v' + external * probe
     v = clip(u, -1, 1)
 
-v' is the layer's activations two passes earlier. A negative reaction cancels the echo of a neuron's
-own output, as in the mean-field equations of Thouless, Anderson and Palmer (1977).
+v' is the layer's activations two passes earlier. A negative Onsager term cancels the echo of a
+neuron's own output, as in the mean-field equations of Thouless, Anderson and Palmer (1977). The
+probe acts as an external field.
 
-Activations are whole numbers of shades, so every sum over neurons is exact. The rest is done cell
+Activations are whole numbers of 1/64ths, so every sum over neurons is exact. The rest is done cell
 by cell in float32, which IEEE 754 rounds alike on every machine and in every batch.
 """
 
@@ -18,34 +19,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Floats, Integers, Mask, Numbers
 from ..weights.annealing import PASSES, usual_annealing
 from ..weights.wiring import Wiring
 from .settings import Dynamics
 
-SHADES = 64
-"""An activation is a multiple of 1 / SHADES."""
+LEVELS = 64
+"""An activation is a multiple of 1 / LEVELS."""
 
 CHECK_EVERY = 4
-"""After this many passes, a probe stops if it is sure of a strict fixed point."""
+"""Once in this many passes, the probes that have reached a strict fixed point are stopped."""
 
 
 class Relaxed(NamedTuple):
     """The signs of each probe's last activations, its passes, and whether it stopped early."""
 
     states: Cells
-    passes: Numbers
-    early: Numbers
+    passes: Integers
+    early: Mask
 
 
 @dataclass
 class _Layer:
-    """One layer of the probes that are under way, in shades."""
+    """One layer of the probes that are under way, in units of 1 / LEVELS."""
 
     probes: Numbers
-    potentials: Numbers
-    activations: Numbers
-    earlier: Numbers  # the activations two passes before this layer's next
+    potentials: Floats
+    activations: Floats
+    earlier: Floats  # the activations two passes before this layer's next
 
     def keep(self, rows: Numbers) -> None:
         self.probes, self.potentials = self.probes[rows], self.potentials[rows]
@@ -67,9 +68,9 @@ class GradedNeurons:
         """
         assert dynamics.max_steps is not None
         wiring, last = self.wiring, min(PASSES, dynamics.max_steps)
-        shaded = [starts[:, cells] * np.float32(self._shades) for cells in wiring.layers]
+        scaled = [starts[:, cells] * np.float32(self._levels) for cells in wiring.layers]
         layers = [
-            _Layer(probes, probes.copy(), probes, probes * (len(shaded) - 1)) for probes in shaded
+            _Layer(probes, probes.copy(), probes, probes * (len(scaled) - 1)) for probes in scaled
         ]
         states, passes = np.empty_like(starts), np.full(len(starts), last)
         rows = np.arange(len(starts))
@@ -81,7 +82,7 @@ class GradedNeurons:
                 activations = [self._with_ties_as_presented(np.hstack(activations), starts[rows])]
                 states[rows] = np.sign(activations[0])
             if frames is not None:
-                frames.append(np.hstack(activations)[0] / self._shades)
+                frames.append(np.hstack(activations)[0] / self._levels)
             if step % CHECK_EVERY == 0 and step < last:
                 done, signs = self._sure(activations)
                 if len(done):
@@ -96,63 +97,63 @@ class GradedNeurons:
     def _pass(self, layers: list[_Layer], index: int, step: int, dynamics: Dynamics) -> None:
         """Update one layer. Clamped neurons, and all that have nothing to go on yet, stay."""
         layer, source = layers[index], layers[index - 1]
-        gain, retention, reaction, weight = self._annealing[int(dynamics.reverse), step - 1]
+        gain, leak, onsager, external = self._annealing[int(dynamics.reverse), step - 1]
         drive = self._drive(index, source.activations)
         drive *= gain
-        layer.potentials *= retention
+        layer.potentials *= leak
         layer.potentials += drive
-        layer.potentials += np.multiply(layer.earlier, reaction, out=drive)
-        layer.potentials += np.multiply(layer.probes, weight, out=drive)
+        layer.potentials += np.multiply(layer.earlier, onsager, out=drive)
+        layer.potentials += np.multiply(layer.probes, external, out=drive)
         layer.earlier = layer.activations if source is layer else drive
         layer.activations = np.rint(
-            layer.potentials.clip(-self._shades, self._shades, drive), drive
+            layer.potentials.clip(-self._levels, self._levels, drive), drive
         )
         if index and self.wiring.winner_take_all:
-            layer.activations.fill(-self._shades)
-            layer.activations[np.arange(len(drive)), layer.potentials.argmax(axis=1)] = self._shades
+            layer.activations.fill(-self._levels)
+            layer.activations[np.arange(len(drive)), layer.potentials.argmax(axis=1)] = self._levels
         if dynamics.clamp:
             np.copyto(layer.activations, layer.probes, where=layer.probes != 0)
         if step == 1 and source is not layer and layer.probes.any():
             unfed = layer.probes.any(axis=1) & ~source.probes.any(axis=1)
             layer.activations[unfed] = layer.probes[unfed]
 
-    def _drive(self, index: int, activations: Numbers) -> Numbers:
-        """Return a layer's fields less its thresholds, from activations in shades."""
-        sums = self.wiring.into(index).fields(activations, self._shades)
+    def _drive(self, index: int, activations: Floats) -> Floats:
+        """Return a layer's fields less its thresholds, from whole-number activations."""
+        sums = self.wiring.into(index).fields(activations, self._levels)
         drive = sums.astype(np.float32, copy=False)
         drive -= self._thresholds[index]
         return drive
 
     def _sure(self, activations: list[Numbers]) -> tuple[Numbers, Cells]:
-        """Find the rows that are all at least half decided, on a strict fixed point, and those."""
-        doubts = [(np.abs(each) < self._shades / 2).any(axis=1) for each in activations]
+        """Find the probes where every |v| >= 1/2 and the signs are a strict fixed point."""
+        doubts = [(np.abs(each) < self._levels / 2).any(axis=1) for each in activations]
         (rows,) = (~np.logical_or.reduce(doubts)).nonzero()
         signs = np.hstack([np.sign(each[rows]).astype(np.int8) for each in activations])
-        strict = (self.wiring.leanings(signs) == signs).all(axis=1)
+        strict = (self.wiring.field_signs(signs) == signs).all(axis=1)
         return rows[strict], signs[strict]
 
-    def _with_ties_as_presented(self, activations: Numbers, starts: Cells) -> Numbers:
+    def _with_ties_as_presented(self, activations: Floats, starts: Cells) -> Floats:
         """Give a neuron the probe's value if the others' signs leave it on its threshold."""
-        tied = self.wiring.leanings(np.sign(activations).astype(np.int8)) == 0
-        np.copyto(activations, starts * np.float32(self._shades), where=tied & (starts != 0))
+        tied = self.wiring.field_signs(np.sign(activations).astype(np.int8)) == 0
+        np.copyto(activations, starts * np.float32(self._levels), where=tied & (starts != 0))
         return activations
 
     @cached_property
-    def _shades(self) -> int:
-        """`SHADES`, or fewer if the weights are so fine that float64 could not hold their sums."""
+    def _levels(self) -> int:
+        """`LEVELS`, or fewer if the weights are so fine that float64 could not hold their sums."""
         reach = max(self.wiring.into(index).reach for index in range(len(self.wiring.layers)))
-        return min(SHADES, 2 ** max(53 - int(reach).bit_length(), 0))
+        return min(LEVELS, 2 ** max(53 - int(reach).bit_length(), 0))
 
     @cached_property
     def _thresholds(self) -> list[Numbers]:
-        """Each layer's thresholds in shades. A 0/1 unit sends (1 + v) / 2, which moves them."""
+        """Each layer's thresholds times `LEVELS`. A 0/1 unit sends (1 + v) / 2, which moves them."""
         wiring, thresholds = self.wiring, self.wiring.thresholds
         if wiring.binary:
             thresholds = 2 * thresholds - wiring.fields(np.ones((1, len(thresholds)), np.int8))[0]
-        return [(thresholds[cells] * self._shades).astype(np.float32) for cells in wiring.layers]
+        return [(thresholds[cells] * self._levels).astype(np.float32) for cells in wiring.layers]
 
     @cached_property
-    def _annealing(self) -> Numbers:
+    def _annealing(self) -> Floats:
         """The network's own annealing or the usual one, with gains for whole-number fields."""
         layers = len(self.wiring.layers)
         if self.wiring.annealing is None:
@@ -171,8 +172,8 @@ class GradedNeurons:
         signs = (cells * cells * 2654435761 >> 20 & 1).astype(np.float32) * 2 - 1
         medians = [1.0] * len(layers)
         for step in range(1, 9):
-            drive = self._drive(step % len(layers), signs * self._shades)
+            drive = self._drive(step % len(layers), signs * self._levels)
             sizes, signs = np.sort(np.abs(drive[drive != 0])), np.sign(drive)
             if len(sizes):
-                medians[step % len(layers)] = float(sizes[len(sizes) // 2]) / self._shades
+                medians[step % len(layers)] = float(sizes[len(sizes) // 2]) / self._levels
         return medians

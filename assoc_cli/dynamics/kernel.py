@@ -1,13 +1,13 @@
 """The one loop that takes probes to rest, for every network, update order and tie rule.
 
-An engine (`engines.py`) gives it fields, and an order (`updates.py`) makes its steps. All three run
-as plain Python or compiled, with the same results. numba compiles the loop once for each kind of
-engine and order that a job uses, and leaves out the code for an argument that is None.
+An engine (`engines.py`) gives it fields, and an update order (`updates.py`) makes its steps. All
+three run as plain Python or compiled, with the same results. numba compiles the loop once for each
+kind of engine and order that a job uses, and leaves out the code for an argument that is None.
 """
 
 from typing import NamedTuple
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Integers, Mask, Numbers
 from .engines import NOBODY, Engine
 from .updates import Order, Probe
 
@@ -28,7 +28,7 @@ class Steps(NamedTuple):
     made: int
     limit: int
     lead: int
-    abandoned: Numbers
+    abandoned: Integers
 
 
 class Batch(NamedTuple):
@@ -42,21 +42,21 @@ class Batch(NamedTuple):
     """
 
     states: Cells
-    sums: Numbers
-    clamped: Numbers | None
-    streams: Numbers
-    all_known: Numbers
+    sums: Integers
+    clamped: Mask | None
+    streams: Integers
+    all_known: Mask
 
 
-def settle(
+def run_to_rest(
     engine: Engine,
     order: Order,
     steps: Steps,
     batch: Batch,
-    log: Numbers | None,
+    log: Integers | None,
     past: Cells | None,
-    totals: Numbers | None,
-    endings: Numbers,
+    totals: Integers | None,
+    endings: Integers,
 ) -> None:
     """Run each probe, in place, to a fixed point, a cycle or the step limit.
 

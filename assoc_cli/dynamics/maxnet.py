@@ -7,23 +7,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..arrays import Floats, Integers, Mask, Numbers
 
 ROUNDING = 1e-14  # of a step, as a share of the least gap that two activations can start with
 
 
-def scores_of(overlaps: Numbers, size: int) -> Numbers:
+def scores_of(overlaps: Numbers, size: int) -> Floats:
     """Turn overlaps into the share of `size` cells that match. An unknown cell counts half."""
     return (overlaps.astype(np.float64) + size) / (2 * size)
 
 
-def is_contested(activations: Numbers) -> Numbers:
+def is_contested(activations: Floats) -> Mask:
     """Tell whether a live unit still trails the leader. An exact tie would never resolve."""
     return ((activations > 0) & (activations < activations.max(axis=1, keepdims=True))).any(axis=1)
 
 
 def compete(
-    activations: Numbers, inhibition: float | None, max_steps: int, units: Numbers | None = None
+    activations: Floats, inhibition: float | None, max_steps: int, units: Numbers | None = None
 ) -> Iterator[tuple[Numbers, Numbers]]:
     """Inhibit in place until no contest is open.
 
@@ -49,7 +49,7 @@ def compete(
         rows = rows[is_contested(cut)]
 
 
-def steps_to_compete(activations: Numbers, inhibition: float | None, max_steps: int) -> Numbers:
+def steps_to_compete(activations: Floats, inhibition: float | None, max_steps: int) -> Integers:
     """Hold the contests in place, and return the steps that each took."""
     steps = np.zeros(len(activations), np.int64)
     for rows, _ in compete(activations, inhibition, max_steps):
@@ -57,7 +57,7 @@ def steps_to_compete(activations: Numbers, inhibition: float | None, max_steps: 
     return steps
 
 
-def count_steps(overlaps: Numbers, size: int, inhibition: float | None, max_steps: int) -> Numbers:
+def count_steps(overlaps: Numbers, size: int, inhibition: float | None, max_steps: int) -> Integers:
     """Return the steps of each contest, which runs on a histogram if many units start equal.
 
     A histogram sums in another order. Where rounding could then decide whether a unit lives, the

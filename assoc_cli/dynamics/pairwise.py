@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Indices, Integers, Mask, Numbers
 from ..weights.links import MAX_WEIGHTS, Factors, Matrix
 from ..weights.wiring import Wiring
 from .engines import Engine, FactorEngine, MatrixEngine
@@ -14,9 +14,175 @@ from .kernel import FIXED_POINT
 from .run import NO_LOG, TIE_STATES, Log, Run, make_batch, make_schedule, run_kernel
 from .settings import Dynamics
 
-# Choosing and feeding the engine that runs a network of pairwise weights.
-
 MATRIX_FROM_RANK = 200
+
+
+
+
+def run_from_probes(
+    engines: "PairwiseEngines", starts: Cells, dynamics: Dynamics, streams: Integers, log: Log
+) -> Run:
+    """Run whole states to rest, and leave `starts` as they are.
+
+    With two layers, step 1 sets the far layer from the presented one under every order. It is one
+    matrix product for the whole batch, so it is made here and not in the kernel.
+    """
+    if dynamics.update == "graded":
+        return _run_graded(engines, starts, dynamics, streams, log)
+    wiring, clamped = engines.wiring, starts != 0 if dynamics.clamp else None
+    if wiring.backward is None:
+        return resume(engines, starts.copy(), dynamics, streams, log, clamped)
+
+    way = -1 if dynamics.reverse else 1
+    (near, far), back = wiring.layers[::way], wiring.into(dynamics.reverse)
+    competes = wiring.winner_take_all and not dynamics.reverse and dynamics.update == "steepest"
+    states, outward = _first_pass(wiring, starts, dynamics, competes)
+    fields = np.hstack([back.fields(wiring.levels(states[:, far])), outward][::way])
+
+    logged = (states[:, far] != starts[:, far]) | log.every_update
+    if clamped is not None:
+        logged &= ~clamped[:, far]
+    log = _record(log, 1, far.start + np.flatnonzero(logged[:1]), states[:1])
+    opening = states.copy() if dynamics.temperature else None
+    # On a noisy X the winner's field may be negative, so it is held until X has answered.
+    lead = near.stop if competes else None
+    run = resume(engines, states, dynamics, streams, log, clamped, fields=fields, lead=lead)
+    return run._replace(
+        changes=run.changes + logged.sum(axis=1, dtype=np.int32),
+        totals=run.totals if opening is None else run.totals + opening,
+    )
+
+
+def resume(
+    engines: "PairwiseEngines",
+    states: Cells,
+    dynamics: Dynamics,
+    streams: Integers,
+    log: Log = NO_LOG,
+    clamped: Mask | None = None,
+    *,
+    fields: Numbers | None = None,
+    lead: int | None = None,
+    steps_before: int | None = None,
+) -> Run:
+    """Go on from whole states, in place. Under `graded`, that is the descent after the passes.
+
+    Args:
+        fields: the states' fields, if they are known.
+        lead: see `run.Schedule`.
+        steps_before: the steps already made; by default, a first pass if there are two layers.
+    """
+    wiring = engines.wiring
+    if dynamics.update == "graded":
+        # Each steepest step looks at every neuron, which a very large network cannot afford.
+        dynamics = replace(dynamics, update="sequential" if wiring.factored else "steepest")
+    layers = wiring.layers[:: -1 if dynamics.reverse else 1]
+    return run_kernel(
+        engines.engine(),
+        dynamics,
+        make_schedule(dynamics, layers, lead=lead, steps_before=steps_before or len(layers) - 1),
+        make_batch(states, engines.running_sums(states, fields), streams, clamped),
+        log,
+        divisor=wiring.divisor,
+        descends=wiring.descends,
+    )
+
+
+def activations(engines: "PairwiseEngines", start: Cells, dynamics: Dynamics) -> list[Numbers]:
+    """Return the activations, from -1 to 1, after each graded pass from one (1, N) state."""
+    states, resting = _opening(engines.wiring, start, dynamics)
+    frames: list[Numbers] = []
+    if resting[0]:
+        return list(states[: len(engines.wiring.layers) - 1])
+    engines.graded.relax(start, dynamics, frames)
+    return frames
+
+
+def _run_graded(
+    engines: "PairwiseEngines", starts: Cells, dynamics: Dynamics, streams: Integers, log: Log
+) -> Run:
+    """Make graded passes, and hand the few probes that are not then at rest to the kernel.
+
+    A pass logs every neuron, and counts each as a change.
+    """
+    wiring, (count, size) = engines.wiring, starts.shape
+    states, resting = _opening(wiring, starts, dynamics)
+    steps, stops = np.full(count, len(wiring.layers) - 1), np.full(count, FIXED_POINT)
+    (rows,) = (~resting).nonzero()
+    if len(rows):
+        states[rows], steps[rows], sure = engines.graded.relax(starts[rows], dynamics)
+        rows = rows[~sure]
+        rows = rows[~_at_rest(wiring, states[rows], starts[rows], dynamics)]
+    for step, frame in enumerate(
+        activations(engines, starts, dynamics) if len(log.rows) else [], 1
+    ):
+        log = _record(log, step, np.arange(size), np.sign(frame)[None])
+    changes = steps * size
+    if len(rows):
+        clamped, passes = starts[rows] != 0 if dynamics.clamp else None, int(steps[rows[0]])
+        run = resume(
+            engines, states[rows], dynamics, streams[rows], log, clamped, steps_before=passes
+        )
+        states[rows], stops[rows], steps[rows] = run.states, run.stops, run.steps
+        changes[rows] += run.changes
+        log.rows[:, 1] = 0  # a sweep of the descent is one tick of a trace, as a pass is
+    return Run(states, stops, steps, changes, np.empty((count, 0), np.int64))
+
+
+def _opening(wiring: Wiring, starts: Cells, dynamics: Dynamics) -> tuple[Cells, Numbers]:
+    """Return the states that any other order would go on from, and which of them are at rest."""
+    states = _first_pass(wiring, starts, dynamics)[0] if wiring.backward else starts.copy()
+    return states, _at_rest(wiring, states, starts, dynamics)
+
+
+def _at_rest(wiring: Wiring, states: Cells, starts: Cells, dynamics: Dynamics) -> Mask:
+    """Tell for each state whether no neuron that is free would change."""
+    wanted = wiring.field_signs(states)
+    stays = wanted == states
+    if tie := TIE_STATES[dynamics.tie]:
+        stays = np.where(wanted == 0, states == tie, stays)
+    else:
+        stays |= wanted == 0
+    if dynamics.clamp:
+        stays |= starts != 0
+    return np.asarray(stays.all(axis=1))
+
+
+def _first_pass(
+    wiring: Wiring, starts: Cells, dynamics: Dynamics, competes: bool = False
+) -> tuple[Cells, Numbers]:
+    """Set the far layer from the presented one. Return the states, and the far layer's fields.
+
+    If the far layer `competes`, its strongest neuron alone is on.
+    """
+    near, far = wiring.layers[:: -1 if dynamics.reverse else 1]
+    fields = wiring.into(not dynamics.reverse).fields(wiring.levels(starts[:, near]))
+    thresholds, given = wiring.thresholds[far], starts[:, far]
+    drive = fields - thresholds if thresholds.any() else fields
+    answer = (drive > 0).view(np.int8) - (drive < 0).view(np.int8)
+    if tie := TIE_STATES[dynamics.tie]:
+        answer[answer == 0] = tie
+    if competes:
+        strongest = np.full_like(answer, -1)
+        strongest[np.arange(len(drive)), drive.argmax(axis=1)] = 1
+        downhill = (wiring.levels(strongest) * drive).sum(axis=1, dtype=np.float64) >= 0
+        answer[downhill] = strongest[downhill]
+    if given.any():
+        # What the probe says of this layer stands at a tie, and if it says nothing of the other.
+        is_blank = given.any(axis=1, keepdims=True) & ~starts[:, near].any(axis=1, keepdims=True)
+        np.copyto(answer, given, where=(answer == 0) | is_blank | ((given != 0) & dynamics.clamp))
+    states = starts.copy()
+    states[:, far] = answer
+    return states, fields
+
+
+def _record(log: Log, step: int, neurons: Indices, state: Cells) -> Log:
+    """Log some neurons of a (1, N) state, if the log has room, and return the room that is left."""
+    if not len(log.rows):
+        return log
+    rows, rest = np.split(log.rows, [len(neurons)])
+    rows[:, :2], rows[:, 2], rows[:, 3] = (step, 0), neurons, state[0, neurons]
+    return log._replace(rows=rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +202,7 @@ class PairwiseEngines:
             return engine._replace(costs=np.empty_like(engine.costs))
         return engine
 
-    def running_sums(self, states: Cells, fields: Numbers | None = None) -> Numbers:
+    def running_sums(self, states: Cells, fields: Numbers | None = None) -> Integers:
         """Return what the engine keeps for each state. Known `fields` save a product."""
         engine = self._engine
         if isinstance(engine, FactorEngine):
@@ -100,169 +266,3 @@ class PairwiseEngines:
             self.wiring.thresholds.astype(np.int64),
             off=0 if self.wiring.binary else -1,
         )
-
-
-def settle(
-    engines: PairwiseEngines, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log
-) -> Run:
-    """Run whole states to rest, and leave `starts` as they are.
-
-    With two layers, step 1 sets the far layer from the presented one under every order. It is one
-    matrix product for the whole batch, so it is made here and not in the kernel.
-    """
-    if dynamics.update == "graded":
-        return _settle_graded(engines, starts, dynamics, streams, log)
-    wiring, clamped = engines.wiring, starts != 0 if dynamics.clamp else None
-    if wiring.backward is None:
-        return resume(engines, starts.copy(), dynamics, streams, log, clamped)
-
-    way = -1 if dynamics.reverse else 1
-    (near, far), back = wiring.layers[::way], wiring.into(dynamics.reverse)
-    competes = wiring.winner_take_all and not dynamics.reverse and dynamics.update == "steepest"
-    states, outward = _first_pass(wiring, starts, dynamics, competes)
-    fields = np.hstack([back.fields(wiring.levels(states[:, far])), outward][::way])
-
-    logged = (states[:, far] != starts[:, far]) | log.every_update
-    if clamped is not None:
-        logged &= ~clamped[:, far]
-    log = _record(log, 1, far.start + np.flatnonzero(logged[:1]), states[:1])
-    opening = states.copy() if dynamics.temperature else None
-    # On a noisy X the winner's field may be negative, so it is held until X has answered.
-    lead = near.stop if competes else None
-    run = resume(engines, states, dynamics, streams, log, clamped, fields=fields, lead=lead)
-    return run._replace(
-        changes=run.changes + logged.sum(axis=1, dtype=np.int32),
-        totals=run.totals if opening is None else run.totals + opening,
-    )
-
-
-def resume(
-    engines: PairwiseEngines,
-    states: Cells,
-    dynamics: Dynamics,
-    streams: Numbers,
-    log: Log = NO_LOG,
-    clamped: Numbers | None = None,
-    *,
-    fields: Numbers | None = None,
-    lead: int | None = None,
-    steps_before: int | None = None,
-) -> Run:
-    """Go on from whole states, in place. Under `graded`, that is the descent after the passes.
-
-    Args:
-        fields: the states' fields, if they are known.
-        lead: see `kernel.Schedule`.
-        steps_before: the steps already made; by default, a first pass if there are two layers.
-    """
-    wiring = engines.wiring
-    if dynamics.update == "graded":
-        # Each steepest step looks at every neuron, which a very large network cannot afford.
-        dynamics = replace(dynamics, update="sequential" if wiring.factored else "steepest")
-    layers = wiring.layers[:: -1 if dynamics.reverse else 1]
-    return run_kernel(
-        engines.engine(),
-        dynamics,
-        make_schedule(dynamics, layers, lead=lead, steps_before=steps_before or len(layers) - 1),
-        make_batch(states, engines.running_sums(states, fields), streams, clamped),
-        log,
-        divisor=wiring.divisor,
-        descends=wiring.descends,
-    )
-
-
-def activations(engines: PairwiseEngines, start: Cells, dynamics: Dynamics) -> list[Numbers]:
-    """Return the activations, from -1 to 1, after each graded pass from one (1, N) state."""
-    states, resting = _opening(engines.wiring, start, dynamics)
-    frames: list[Numbers] = []
-    if resting[0]:
-        return list(states[: len(engines.wiring.layers) - 1])
-    engines.graded.relax(start, dynamics, frames)
-    return frames
-
-
-def _settle_graded(
-    engines: PairwiseEngines, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log
-) -> Run:
-    """Make graded passes, and hand the few probes that are not then at rest to the kernel.
-
-    A pass logs every neuron, and counts each as a change.
-    """
-    wiring, (count, size) = engines.wiring, starts.shape
-    states, resting = _opening(wiring, starts, dynamics)
-    steps, stops = np.full(count, len(wiring.layers) - 1), np.full(count, FIXED_POINT)
-    (rows,) = (~resting).nonzero()
-    if len(rows):
-        states[rows], steps[rows], sure = engines.graded.relax(starts[rows], dynamics)
-        rows = rows[~sure]
-        rows = rows[~_at_rest(wiring, states[rows], starts[rows], dynamics)]
-    for step, frame in enumerate(
-        activations(engines, starts, dynamics) if len(log.rows) else [], 1
-    ):
-        log = _record(log, step, np.arange(size), np.sign(frame)[None])
-    changes = steps * size
-    if len(rows):
-        clamped, passes = starts[rows] != 0 if dynamics.clamp else None, int(steps[rows[0]])
-        run = resume(
-            engines, states[rows], dynamics, streams[rows], log, clamped, steps_before=passes
-        )
-        states[rows], stops[rows], steps[rows] = run.states, run.stops, run.steps
-        changes[rows] += run.changes
-        log.rows[:, 1] = 0  # a sweep of the descent is one tick of a trace, as a pass is
-    return Run(states, stops, steps, changes, np.empty((count, 0), np.int64))
-
-
-def _opening(wiring: Wiring, starts: Cells, dynamics: Dynamics) -> tuple[Cells, Numbers]:
-    """Return the states that any other order would go on from, and which of them are at rest."""
-    states = _first_pass(wiring, starts, dynamics)[0] if wiring.backward else starts.copy()
-    return states, _at_rest(wiring, states, starts, dynamics)
-
-
-def _at_rest(wiring: Wiring, states: Cells, starts: Cells, dynamics: Dynamics) -> Numbers:
-    """Tell for each state whether no neuron that is free would change."""
-    leanings = wiring.leanings(states)
-    content = leanings == states
-    if tie := TIE_STATES[dynamics.tie]:
-        content = np.where(leanings == 0, states == tie, content)
-    else:
-        content |= leanings == 0
-    if dynamics.clamp:
-        content |= starts != 0
-    return np.asarray(content.all(axis=1))
-
-
-def _first_pass(
-    wiring: Wiring, starts: Cells, dynamics: Dynamics, competes: bool = False
-) -> tuple[Cells, Numbers]:
-    """Set the far layer from the presented one. Return the states, and the far layer's fields.
-
-    If the far layer `competes`, its strongest neuron alone is on.
-    """
-    near, far = wiring.layers[:: -1 if dynamics.reverse else 1]
-    fields = wiring.into(not dynamics.reverse).fields(wiring.levels(starts[:, near]))
-    thresholds, given = wiring.thresholds[far], starts[:, far]
-    drive = fields - thresholds if thresholds.any() else fields
-    answer = (drive > 0).view(np.int8) - (drive < 0).view(np.int8)
-    if tie := TIE_STATES[dynamics.tie]:
-        answer[answer == 0] = tie
-    if competes:
-        strongest = np.full_like(answer, -1)
-        strongest[np.arange(len(drive)), drive.argmax(axis=1)] = 1
-        downhill = (wiring.levels(strongest) * drive).sum(axis=1, dtype=np.float64) >= 0
-        answer[downhill] = strongest[downhill]
-    if given.any():
-        # What the probe says of this layer stands at a tie, and if it says nothing of the other.
-        is_blank = given.any(axis=1, keepdims=True) & ~starts[:, near].any(axis=1, keepdims=True)
-        np.copyto(answer, given, where=(answer == 0) | is_blank | ((given != 0) & dynamics.clamp))
-    states = starts.copy()
-    states[:, far] = answer
-    return states, fields
-
-
-def _record(log: Log, step: int, neurons: Numbers, state: Cells) -> Log:
-    """Log some neurons of a (1, N) state, if the log has room, and return the room that is left."""
-    if not len(log.rows):
-        return log
-    rows, rest = np.split(log.rows, [len(neurons)])
-    rows[:, :2], rows[:, 2], rows[:, 3] = (step, 0), neurons, state[0, neurons]
-    return log._replace(rows=rest)

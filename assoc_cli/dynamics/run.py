@@ -1,4 +1,4 @@
-"""Calling the kernel: its arguments, its random streams, and whether to compile it."""
+"""A run of a batch of probes: how it is split up and handed to the kernel, and what comes back."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Numbers
+from ..arrays import NONE, Cells, Indices, Integers, Mask, Numbers
 from ..errors import AssocError
 from ..threads import abandoned_flag, cores, thread_pool
 from . import kernel, updates
@@ -23,6 +23,13 @@ LONG_WORK = 2**26
 MAX_WORK = 10**13
 """The most probe cells in one job, times its sweeps under a temperature: days on one machine."""
 
+CHUNK_CELLS = 2**19  # a chunk's fields stay in cache
+THREADS_FROM = 2**16  # below this many cells, starting threads costs more than they save
+
+MAX_PROBE_WORK = 10**11
+"""The most cells times sweeps for one probe, which no cores can share: about an hour."""
+
+
 TIE_STATES = {None: 0, "keep": 0, "plus": 1, "minus": -1}
 
 _visits_so_far = 0
@@ -37,10 +44,64 @@ class Run(NamedTuple):
     """
 
     states: Cells
-    stops: Numbers
-    steps: Numbers
-    changes: Numbers
-    totals: Numbers
+    stops: Integers
+    steps: Integers
+    changes: Integers
+    totals: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """A `Run` of a model that picks a stored pattern. Its states are built only if asked for.
+
+    Attributes:
+        clamp: whether the known cells of `starts` are kept.
+        winners: the stored pattern that each run chose, or NONE if only its state can tell.
+        other_states: returns the states of the runs that name no winner.
+        count_steps: returns the steps of every run.
+        count_changes: returns their changes, if a cell can change more than once.
+    """
+
+    stored: Cells
+    starts: Cells
+    clamp: bool
+    winners: Indices
+    stops: Integers
+    other_states: Callable[[], Cells]
+    count_steps: Callable[[], Integers]
+    count_changes: Callable[[], Integers] | None = None
+
+    @cached_property
+    def states(self) -> Cells:
+        states = self.stored.take(self.winners, axis=0)
+        states[self.winners == NONE] = self.other_states()
+        return with_known_cells(states, self.starts) if self.clamp else states
+
+    @cached_property
+    def distances(self) -> Integers:
+        """How many cells of each state differ from its winner, as clamped ones may."""
+        if not self.clamp:
+            return np.zeros(len(self.starts), np.int64)
+        return (self.starts == -self.stored[self.winners]).sum(axis=1)
+
+    @cached_property
+    def steps(self) -> Integers:
+        return self.count_steps()
+
+    @cached_property
+    def changes(self) -> Integers:
+        if self.count_changes:
+            return self.count_changes()
+        return (self.states != self.starts).sum(axis=1)
+
+    @property
+    def totals(self) -> Integers:
+        return np.empty((len(self.starts), 0), np.int64)
+
+
+def with_known_cells(states: Cells, starts: Cells) -> Cells:
+    """Return the states with the probes' known cells put back."""
+    return np.where(starts, starts, states)
 
 
 class Log(NamedTuple):
@@ -72,6 +133,24 @@ class Schedule(NamedTuple):
     steps_before: int
 
 
+def run_in_chunks(settle_rows: Callable[[slice], Run], count: int, work_per_probe: int) -> Run:
+    """Call `settle_rows` on slices that cover `count` probes, and join the results."""
+    if work_per_probe > MAX_PROBE_WORK:
+        raise AssocError(
+            f"Each probe would make {work_per_probe:.2g} updates under this temperature, and the "
+            f"limit is {MAX_PROBE_WORK:.0g}. Lower `max_steps=`."
+        )
+    work = count * work_per_probe
+    check_work(work, "Use fewer probes, or fewer `max_steps=`.")
+    if work < THREADS_FROM:
+        return settle_rows(slice(None))
+    chunks = -(-work // (CHUNK_CELLS * cores())) * cores()
+    rows = -(-count // chunks)
+    slices = (slice(start, start + rows) for start in range(0, count, rows))
+    with thread_pool(settle_rows) as run:
+        return Run(*map(np.concatenate, zip(*run(slices), strict=True)))
+
+
 def make_schedule(
     dynamics: Dynamics, layers: Sequence[slice], *, lead: int | None = None, steps_before: int = 0
 ) -> Schedule:
@@ -81,7 +160,7 @@ def make_schedule(
 
 
 def make_batch(
-    states: Cells, sums: Numbers, streams: Numbers, clamped: Numbers | None = None
+    states: Cells, sums: Integers, streams: Integers, clamped: Mask | None = None
 ) -> kernel.Batch:
     """Gather what the kernel keeps for each probe. It will change `states` and `sums`."""
     all_known = np.ones(len(states), np.bool_) if states.all() else states.all(axis=1)
@@ -118,12 +197,12 @@ def run_kernel(
     endings = np.empty((3, count), np.int64)
 
     rows = None if log is NO_LOG else log.rows
-    settle = choose_kernel(_expected_visits(dynamics, batch, descends, work_per_sum))
+    run_to_rest = choose_kernel(_expected_visits(dynamics, batch, descends, work_per_sum))
 
     def call(_: None) -> None:
         abandoned = np.frombuffer(abandoned_flag(), np.uint8)
         steps = kernel.Steps(schedule.steps_before, limit, schedule.lead, abandoned)
-        settle(engine, order, steps, batch, rows, past, totals if beta else None, endings)
+        run_to_rest(engine, order, steps, batch, rows, past, totals if beta else None, endings)
         if abandoned[0]:
             raise KeyboardInterrupt  # so that a run that was cut short is never taken for a result
 
@@ -161,12 +240,12 @@ def _order(
         return updates.SteepestByScan(response.tie)
     if dynamics.update == "sync":
         layers = np.array([(layer.start, layer.stop) for layer in schedule.layers], np.int64)
-        return updates.Together(response, layers, np.empty(size, np.int8))
+        return updates.Synchronous(response, layers, np.empty(size, np.int8))
     assert dynamics.update in ("async", "sequential", "random")
     given = schedule.sequence
     sequence = np.arange(size, dtype=np.uint32) if given is None else np.array(given, np.uint32) - 1
     shuffles, draws = dynamics.update == "async", dynamics.update == "random"
-    return updates.InTurn(
+    return updates.Asynchronous(
         response, sequence, np.empty_like(sequence), shuffles, draws, schedule.steps_before + 1
     )
 
@@ -184,13 +263,13 @@ def choose_kernel(visits: int) -> Callable[..., None]:
     global _visits_so_far
     _visits_so_far += visits
     if _visits_so_far < INTERPRETED_VISITS:
-        return kernel.settle
-    from .compiler import settle
+        return kernel.run_to_rest
+    from .compiler import run_to_rest
 
-    return settle
+    return run_to_rest
 
 
-def streams_for(probes: Cells, seed: int) -> Numbers:
+def streams_for(probes: Cells, seed: int) -> Integers:
     """Make each probe a random stream that depends on its cells and the seed, not on its batch."""
     packed = np.packbits(probes > 0, axis=1)
     hashes = packed @ _salt(packed.shape[1]) + np.uint64(seed)
@@ -199,100 +278,22 @@ def streams_for(probes: Cells, seed: int) -> Numbers:
     return _as_streams(hashes ^ (hashes >> 31))
 
 
-def fresh_streams(rng: "np.random.Generator", count: int) -> Numbers:
+def fresh_streams(rng: "np.random.Generator", count: int) -> Integers:
     """Draw independent streams, so that equal probes can still take different ways."""
     return _as_streams(rng.bit_generator.random_raw(count))
 
 
-def _as_streams(bits: Numbers) -> Numbers:
+def _as_streams(bits: Numbers) -> Integers:
     """Turn random uint64s into states of the kernel's generator, which are odd and below 2**63."""
     return (bits >> 1 | 1).astype(np.int64)
 
 
 @cache
-def _salt(size: int) -> Numbers:
+def _salt(size: int) -> Integers:
     return np.multiply.accumulate(np.full(size, updates.MULTIPLIER, np.uint64))
 
 
-# Running a large batch of probes in chunks, on every core.
-
-CHUNK_CELLS = 2**19  # a chunk's fields stay in cache
-THREADS_FROM = 2**16  # below this many cells, starting threads costs more than they save
-
-MAX_PROBE_WORK = 10**11
-"""The most cells times sweeps for one probe, which no cores can share: about an hour."""
 
 
-def run_in_chunks(settle_rows: Callable[[slice], Run], count: int, work_per_probe: int) -> Run:
-    """Call `settle_rows` on slices that cover `count` probes, and join the results."""
-    if work_per_probe > MAX_PROBE_WORK:
-        raise AssocError(
-            f"Each probe would make {work_per_probe:.2g} updates under this temperature, and the "
-            f"limit is {MAX_PROBE_WORK:.0g}. Lower `max_steps=`."
-        )
-    work = count * work_per_probe
-    check_work(work, "Use fewer probes, or fewer `max_steps=`.")
-    if work < THREADS_FROM:
-        return settle_rows(slice(None))
-    chunks = -(-work // (CHUNK_CELLS * cores())) * cores()
-    rows = -(-count // chunks)
-    slices = (slice(start, start + rows) for start in range(0, count, rows))
-    with thread_pool(settle_rows) as run:
-        return Run(*map(np.concatenate, zip(*run(slices), strict=True)))
 
 
-# The end of a batch of runs, from a network that picks a stored pattern for each probe.
-
-
-@dataclass(frozen=True, eq=False)
-class Decision:
-    """It reads as a `Run` does, but names the winners, and works out the rest only when asked.
-
-    Attributes:
-        clamp: whether the known cells of `starts` are kept.
-        winners: the stored pattern that each run chose, or NONE if only its state can tell.
-        other_states: returns the states of the runs that name no winner.
-        count_steps: returns the steps of every run.
-        count_changes: returns their changes, if a cell can change more than once.
-    """
-
-    stored: Cells
-    starts: Cells
-    clamp: bool
-    winners: Numbers
-    stops: Numbers
-    other_states: Callable[[], Cells]
-    count_steps: Callable[[], Numbers]
-    count_changes: Callable[[], Numbers] | None = None
-
-    @cached_property
-    def states(self) -> Cells:
-        states = self.stored.take(self.winners, axis=0)
-        states[self.winners == NONE] = self.other_states()
-        return with_known_cells(states, self.starts) if self.clamp else states
-
-    @cached_property
-    def distances(self) -> Numbers:
-        """How many cells of each state differ from its winner, as clamped ones may."""
-        if not self.clamp:
-            return np.zeros(len(self.starts), np.int64)
-        return (self.starts == -self.stored[self.winners]).sum(axis=1)
-
-    @cached_property
-    def steps(self) -> Numbers:
-        return self.count_steps()
-
-    @cached_property
-    def changes(self) -> Numbers:
-        if self.count_changes:
-            return self.count_changes()
-        return (self.states != self.starts).sum(axis=1)
-
-    @property
-    def totals(self) -> Numbers:
-        return np.empty((len(self.starts), 0), np.int64)
-
-
-def with_known_cells(states: Cells, starts: Cells) -> Cells:
-    """Return the states with the probes' known cells put back."""
-    return np.where(starts, starts, states)

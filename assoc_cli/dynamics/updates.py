@@ -1,6 +1,9 @@
-"""The update orders: which neurons one step updates, and what each of them becomes.
+"""The Hopfield update, s_i <- sign(h_i - threshold_i), and the orders in which neurons take it.
 
-Every order has two methods, which `kernel.settle` calls:
+`sign` is the update itself, and `respond` adds a temperature. tests/reference.py has the same
+dynamics in a few lines of plain NumPy.
+
+Every order has two methods, which `kernel.run_to_rest` calls:
 
 - `unstable` finds a neuron that may yet change, or `NOBODY` if the probe is at rest.
 - `step` makes one step, and returns the random stream and the count of changes after it.
@@ -9,7 +12,7 @@ Every order has two methods, which `kernel.settle` calls:
 import math
 from typing import NamedTuple
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Indices, Integers, Mask
 from .engines import NOBODY, Engine
 
 # A Lehmer generator modulo 2**63, where Python's and numba's integers agree. Only its top 32
@@ -17,12 +20,29 @@ from .engines import NOBODY, Engine
 MULTIPLIER, MODULUS_MASK = 6364136223846793005, 2**63 - 1
 
 
+def sign(field: int, old: int, tie: int) -> int:
+    """Return the state that a field gives. It has no branches, as they would be mispredicted."""
+    return (field > 0) - (field < 0) + (field == 0) * (tie if tie else old)
+
+
+def respond(field: int, old: int, tie: int, beta: float | None, stream: int) -> tuple[int, int]:
+    """Return the stream and a neuron's next state.
+
+    That is its field's sign, or under a temperature a draw by Glauber's (1963) rule.
+    """
+    if beta is None:
+        return stream, sign(field, old, tie)
+    stream = advance(stream)
+    odds_against = math.exp(min(-beta * field, 700.0))  # beyond that, exp overflows
+    return stream, 1 if (stream >> 31) + 0.5 < 2.0**32 / (1.0 + odds_against) else -1
+
+
 class Probe(NamedTuple):
     """One row of a `kernel.Batch`."""
 
     state: Cells
-    sums: Numbers
-    clamped: Numbers | None
+    sums: Integers
+    clamped: Mask | None
 
 
 class Response(NamedTuple):
@@ -58,7 +78,7 @@ class Steepest(NamedTuple):
         neuron: int,
         step: int,
         stream: int,
-        log: Numbers | None,
+        log: Integers | None,
         changes: int,
     ) -> tuple[int, int]:
         state, sums, _ = probe
@@ -86,7 +106,7 @@ class SteepestByScan(Steepest):
         return chosen
 
 
-class InTurn(NamedTuple):
+class Asynchronous(NamedTuple):
     """Each step is a sweep of N single-neuron updates (Hopfield, 1982).
 
     Attributes:
@@ -98,8 +118,8 @@ class InTurn(NamedTuple):
     """
 
     response: Response
-    sequence: Numbers
-    turns: Numbers
+    sequence: Indices
+    turns: Indices
     shuffles: bool
     draws: bool
     first_step: int
@@ -114,7 +134,7 @@ class InTurn(NamedTuple):
         neuron: int,
         step: int,
         stream: int,
-        log: Numbers | None,
+        log: Integers | None,
         changes: int,
     ) -> tuple[int, int]:
         (tie, beta, log_unchanged), sequence, turns, shuffles, draws, first_step = self
@@ -140,7 +160,7 @@ class InTurn(NamedTuple):
         return stream, changes
 
 
-class Together(NamedTuple):
+class Synchronous(NamedTuple):
     """Each step updates every neuron of one layer at once (Little, 1974).
 
     Attributes:
@@ -149,7 +169,7 @@ class Together(NamedTuple):
     """
 
     response: Response
-    layers: Numbers
+    layers: Indices
     wanted: Cells
 
     def unstable(self, engine: Engine, probe: Probe, active: int, all_known: bool) -> int:
@@ -162,7 +182,7 @@ class Together(NamedTuple):
         neuron: int,
         step: int,
         stream: int,
-        log: Numbers | None,
+        log: Integers | None,
         changes: int,
     ) -> tuple[int, int]:
         (tie, beta, log_unchanged), layers, wanted = self
@@ -177,7 +197,7 @@ class Together(NamedTuple):
         return stream, changes
 
 
-Order = Steepest | InTurn | Together
+Order = Steepest | Asynchronous | Synchronous
 
 
 def first_unstable(engine: Engine, probe: Probe, tie: int, beta: float | None) -> int:
@@ -192,7 +212,7 @@ def first_unstable(engine: Engine, probe: Probe, tie: int, beta: float | None) -
     return NOBODY
 
 
-def is_free(clamped: Numbers | None, i: int) -> bool:
+def is_free(clamped: Mask | None, i: int) -> bool:
     """Tell whether neuron i may change."""
     return clamped is None or not clamped[i]
 
@@ -202,7 +222,7 @@ def change(
     probe: Probe,
     i: int,
     new: int,
-    log: Numbers | None,
+    log: Integers | None,
     changes: int,
     step: int,
     turn: int,
@@ -216,21 +236,8 @@ def change(
     return changes + 1
 
 
-def respond(field: int, old: int, tie: int, beta: float | None, stream: int) -> tuple[int, int]:
-    """Return the stream and a neuron's next state.
-
-    That is its field's sign, or under a temperature a draw by Glauber's (1963) rule.
-    """
-    if beta is None:
-        return stream, sign(field, old, tie)
-    stream = advance(stream)
-    odds_against = math.exp(min(-beta * field, 700.0))  # beyond that, exp overflows
-    return stream, 1 if (stream >> 31) + 0.5 < 2.0**32 / (1.0 + odds_against) else -1
 
 
-def sign(field: int, old: int, tie: int) -> int:
-    """Return the state that a field gives. It has no branches, as they would be mispredicted."""
-    return (field > 0) - (field < 0) + (field == 0) * (tie if tie else old)
 
 
 def advance(stream: int) -> int:

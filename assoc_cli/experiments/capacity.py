@@ -4,7 +4,6 @@ import math
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from functools import reduce
 from importlib import import_module
 from itertools import pairwise
@@ -14,14 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Cells, Numbers
-from ..dynamics.kernel import LIMIT
 from ..dynamics.settings import Dynamics, with_defaults
 from ..errors import AssocError, check_count, check_range, counted
-from ..nearest.search import answer_kinds, ceiling, kinds_of
+from ..nearest.search import kinds_of
 from ..network import Network, Progress
 from ..noise import Purpose, generator, random_cells, share_of
 from ..patterns import Patterns
-from ..recall.result import Recall
+from ..recall.judge import Verdict, judge
 from ..registry import DEFAULT_MODEL, Rule, any_takes_targets, find_rule, model_class, rules_of
 from ..rules.custom import custom_rule, option_defaults
 from ..rules.recipe import Recipe
@@ -142,7 +140,7 @@ def _tallies(trial: Trial, network: Network, condition: Condition) -> Iterator[T
         damaged = network.damaged(damage, dynamics.seed, trial.number + done)
         expected = np.tile(probed, min(at_once, repeats - done))
         probes, streams = draw_probes(network.patterns, expected, corruption, rng)
-        result = Recall.of(damaged, dynamics, probes, streams)
+        result = judge(damaged, dynamics, probes.starts(damaged, False), expected, streams)
         scores, bits = _scores(result, probed, study.point["max_error"]), network.stored.shape[1]
         if not is_cluster and condition.is_exact(result):
             yield Tally.of(scores, exact=scores, bits=bits)
@@ -157,20 +155,18 @@ def _random(trial: Trial, size: int, purpose: Purpose) -> Cells:
     return random_cells(trial.patterns, size, rng, trial.study.point.get("on"))
 
 
-def _scores(result: Recall, probed: Numbers, max_error: float) -> dict[str, Numbers]:
+def _scores(result: Verdict, probed: Numbers, max_error: float) -> dict[str, Numbers]:
     """Score probes that go through the `probed` patterns in turn."""
     network, dynamics = result.network, result.dynamics
     stores_nothing = np.full(len(result), network.keeps_any_state(min(max_error, AS_GOOD_AS_KEPT)))
-    is_new = _is_new(network)[result.presented.expected]
-    # A cold run that the limit stopped on its way may be leaving the pattern.
-    is_moving = np.logical_and(result.run.stops == LIMIT, not dynamics.temperature)
+    is_new = _is_new(network)[result.expected]
     one_step = network.one_step_errors(dynamics, probed).mean(axis=1)
     return {
-        "rate": _came_back(result, max_error) & is_new & ~stores_nothing & ~is_moving,
+        "rate": result.came_back(max_error) & is_new & ~stores_nothing,
         "bit_error": result.wrong_bits / network.stored.shape[1],
         "one_step_error": np.resize(one_step, len(result)),
         "overlap": result.overlaps,
-        "cut_short": is_moving,
+        "cut_short": result.is_cut_short,
         "stores_nothing": stores_nothing,
     }
 
@@ -181,32 +177,6 @@ def _is_new(network: Network) -> Numbers:
     if network.patterns.classes:
         return np.ones(count, np.bool_)
     return np.equal(kinds_of(network.stored), np.arange(count))
-
-
-def _came_back(result: Recall, max_error: float) -> Numbers:
-    """Mark the probes that ended within `max_error` of their pattern, on a state that tells which.
-
-    A few wrong bits may be all that a sparse pattern has, or all that parts it from another. So in
-    every layer, the state must be nearer to its own pattern than to any other, or to a blank.
-    """
-    network = result.network
-    allowed = int(Decimal(str(max_error)) * network.stored.shape[1])
-    passes = result.wrong_bits <= allowed
-    if network.patterns.classes:
-        passes &= result.is_correct
-    for layer in network.layers:
-        (rows,) = (passes & (result.wrong_bits > 0)).nonzero()
-        if not len(rows):
-            break
-        stored = network.stored[:, layer.cells]
-        rivals = np.vstack([stored, np.full_like(stored[:1], -1), np.ones_like(stored[:1])])
-        kinds = kinds_of(rivals)
-        if network.patterns.classes:
-            answers = np.append(answer_kinds(network.patterns, network.stored), [len(rivals)] * 2)
-            kinds = answers[kinds]
-        states = np.ascontiguousarray(result.judged_states[rows, layer.cells])
-        passes[rows] = ceiling(states, rivals, result.presented.expected[rows], kinds) == 1
-    return passes
 
 
 # What a capacity study reports: a row for each count, and the capacity that those rows show.

@@ -10,9 +10,7 @@ from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.settings import Dynamics
 from ..nearest.search import overlap_blocks
 from ..network import Network
-from ..patterns import Patterns
-from ..recall.probes import Probes
-from ..recall.result import Recall
+from ..recall.judge import judge
 from ..weights.links import Links
 
 
@@ -93,9 +91,9 @@ class Side:
         """
         network, cells = self.network, self.cells[rows] * (1 - 2 * flipped.view(np.int8))
         if network.patterns.classes:
-            shape = network.layers[self.dynamics.reverse].shape
-            probes = Probes(Patterns(cells, shape, (None,) * len(cells)), rows)
-            result = Recall.of(network, self.dynamics, probes)
+            result = judge(
+                network, self.dynamics, network.starts(cells, self.dynamics.reverse), rows
+            )
             return result.is_correct, result.run.states
         run = network.run(network.starts(cells, self.dynamics.reverse), self.dynamics)
         is_home = (run.states == network.stored[rows]).all(axis=1)

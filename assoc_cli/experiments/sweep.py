@@ -17,7 +17,7 @@ from ..nearest.search import answer_kinds, ceiling
 from ..network import Network, Progress
 from ..noise import Purpose, generator
 from ..patterns import Patterns
-from ..recall.result import OUTCOMES, Outcome, Recall
+from ..recall.judge import OUTCOMES, Outcome, Verdict, judge
 from ..registry import Rule
 from ..rules.recipe import Recipe
 from ..rules.training import storable
@@ -144,14 +144,15 @@ class BlockScorer:
         found = Scores([], [])
         for position, condition in block.runs:
             network = self.subjects[position].network.damaged(condition.damage, seed, block.start)
-            result = Recall.of(network, condition.dynamics, probes, streams.copy())
+            starts = probes.starts(network, dynamics.reverse)
+            result = judge(network, condition.dynamics, starts, probes.expected, streams.copy())
             scores = {**self._scores(result, condition.is_clean(own.size)), "ceiling": best}
             exact = scores if condition.is_exact(result) else ()
             found.tallies.append(Tally.of(scores, exact, condition.is_damaged, groups))
             found.mistakes.append(_mistakes(result) if self.per_pattern else Counter())
         return found
 
-    def _scores(self, result: Recall, is_clean: bool) -> dict[str, Numbers]:
+    def _scores(self, result: Verdict, is_clean: bool) -> dict[str, Numbers]:
         # A network that keeps every state fails a corrupted probe anyway.
         stores_nothing = is_clean and result.network.keeps_any_state()
         return {
@@ -224,9 +225,9 @@ class Plan(NamedTuple):
             )
 
 
-def _mistakes(result: Recall) -> Counter[tuple[int, int]]:
+def _mistakes(result: Verdict) -> Counter[tuple[int, int]]:
     wrong = result.codes == Outcome.WRONG
-    expected, reached = result.presented.expected[wrong], result.closest.position[wrong]
+    expected, reached = result.expected[wrong], result.closest.position[wrong]
     return Counter(zip(expected.tolist(), reached.tolist(), strict=True))
 
 

@@ -12,8 +12,8 @@ from ..dynamics.settings import Dynamics
 from ..network import Network
 from ..noise import Corruption, share_of
 from ..patterns import Patterns
+from ..recall.judge import Verdict
 from ..recall.probes import Probes
-from ..recall.result import Recall
 from ..weights.damage import Damage
 from .grid import Point, one_or_all
 
@@ -55,9 +55,9 @@ class Condition(NamedTuple):
             if (share := getattr(self.corruption, name)) and not share_of(share, cells):
                 yield f"`{name}={share:g}` rounds to none of {cells:,} cells, so it does nothing."
 
-    def is_exact(self, result: Recall) -> bool:
+    def is_exact(self, result: Verdict) -> bool:
         """Tell whether every other trial of these patterns would have ended as this one did."""
-        rows, columns = result.probes.shape
+        rows, columns = result.network.layers[self.dynamics.reverse].shape
         lines = rows if rows > 1 else columns
         is_chosen = any(0 < n < rows * columns for n in self.corruption.counts(rows * columns))
         if is_chosen or self.is_damaged or 0 < share_of(self.corruption.cover or 0, lines) < lines:

@@ -1,15 +1,15 @@
 """The bidirectional associative memory (Kosko, 1988)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, StoredArrays, as_cells
+from ..arrays import Cells, Mask, Numbers, StoredArrays, as_cells
+from ..dynamics.settings import Dynamics
 from ..errors import counted
-from ..nearest.search import kinds_of
 from ..network import Layer, Training
 from ..patterns import MAX_CELLS, Patterns
 from ..weights.links import check_matrix_fits
@@ -82,41 +82,23 @@ class Bam(Pairwise):
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
         shapes = self.patterns.shape, self.patterns.swapped().shape
-        return tuple(map(Layer, self.wiring.layers, shapes))
+        return tuple(map(Layer, self.wiring.layers, shapes, "xy"))
 
     @cached_property
     def stored(self) -> Cells:
         return np.hstack([self.patterns.cells, self.patterns.swapped().cells])
 
     @cached_property
-    def stable(self) -> Numbers:
+    def stable(self) -> Mask:
         # A tie would leave a cell of the other layer unknown, so it does not count.
         return self.margins() > 0
 
-    def remedies(self) -> Iterator[str]:
-        yield from super().remedies()
-        if self.rule is None:
-            return
-        sides = self.patterns.cells, self.patterns.swapped().cells
-        count, length = sides[1].shape
-        # Each X neuron is one threshold unit on the codes, and m inputs set at most m + 1 freely.
-        if count > length + 1 and not is_one_hot(sides[1]):
-            yield (
-                f"Codes of {counted(length, 'cell')} are too short for {count:,} pairs: a matrix "
-                f"is sure to map back only {length + 1:,}. Use longer codes, or none for one-hot "
-                "ones."
-            )
-        elif all(map(_is_distinct, sides)) and any(map(_is_dependent, sides)):
-            yield (
-                "Some patterns or targets are linear combinations of others, which a matrix may "
-                "not separate. Use other codes, or none for one-hot ones."
-            )
-
-
-def _is_distinct(cells: Cells) -> bool:
-    return bool((kinds_of(cells) == np.arange(len(cells))).all())
-
-
-def _is_dependent(cells: Cells) -> bool:
-    with_bias = np.column_stack([cells, np.ones(len(cells))])
-    return bool(len(cells) > with_bias.shape[1] or np.linalg.matrix_rank(with_bias) < len(cells))
+    def describe_step(self, dynamics: Dynamics) -> str | None:
+        if dynamics.update == "sync":
+            return "A step updates one whole layer."
+        usual = super().describe_step(dynamics)
+        if usual is None or dynamics.update == "graded":
+            return usual
+        return (
+            f"{usual.removesuffix('.')}, but step 1 sets all of {'X' if dynamics.reverse else 'Y'}."
+        )

@@ -1,22 +1,21 @@
-"""The model for classes: the examples nearest to a probe vote, with weights fitted among them."""
+"""The model for classes: the examples nearest to a probe vote, with weights fitted among them.
+
+This is local learning (Bottou and Vapnik, 1992) with kernel ridge regression as its least-squares
+classifier (Rifkin, Yeo and Poggio, 2003). docs/classes.md gives the formulas.
+"""
 
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Numbers, Shape, exact_float
+from ..arrays import NONE, Cells, Indices, Integers, Mask, Numbers, Shape, exact_float
 from ..dynamics.kernel import FIXED_POINT, TIE
 from ..dynamics.run import Decision, Log, Run
 from ..dynamics.settings import Dynamics
 from ..nearest.search import Index, first_equals, kinds_of
 from ..threads import thread_pool
 from .exemplar import Selector
-
-# Weighing a probe's nearest examples by kernel ridge regression among them alone.
-#
-# This is local learning (Bottou and Vapnik, 1992) with a least-squares classifier (Rifkin, Yeo and
-# Poggio, 2003). docs/classes.md gives the formulas.
 
 RIDGE = 0.1
 SHARPNESS = 1.4  # Two examples at the mean distance are exp(-1.4) alike.
@@ -64,7 +63,7 @@ def _triangles(length: int) -> Numbers:
 
 
 def example_weights(
-    probes: Cells, examples: Cells, copies: Numbers, class_sizes: Numbers, blur: Blur | None
+    probes: Cells, examples: Cells, copies: Integers, class_sizes: Integers, blur: Blur | None
 ) -> Numbers:
     """Return the (B, k) weights with which each probe's examples vote for their classes.
 
@@ -127,9 +126,9 @@ class Examples(NamedTuple):
     """
 
     pictures: Index
-    positions: Numbers
-    copies: Numbers
-    class_sizes: Numbers
+    positions: Indices
+    copies: Integers
+    class_sizes: Integers
     blur: Blur | None
 
 
@@ -143,7 +142,7 @@ class Classifier(Selector):
     title = "Kernel classifier"
 
     @cached_property
-    def stable(self) -> Numbers:
+    def stable(self) -> Mask:
         """For each stored pattern, whether it gets its own class.
 
         An exact match takes the whole vote, so only a picture that is in two classes can fail.
@@ -156,7 +155,7 @@ class Classifier(Selector):
             stable[rows] = (winners != NONE) & (kinds[winners] == kinds[rows])
         return stable
 
-    def run(self, starts: Cells, dynamics: Dynamics, streams: Numbers | None = None) -> Decision:
+    def run(self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None) -> Decision:
         winners = self._winners(starts)
         is_tie = winners == NONE
         stops = np.where(is_tie, TIE, FIXED_POINT)
@@ -165,11 +164,11 @@ class Classifier(Selector):
         rest = starts[is_tie].copy, steps.copy
         return Decision(self.stored, starts, dynamics.clamp, winners, stops, *rest)
 
-    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log) -> Run:
+    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:
         run = self.run(starts, dynamics)
         return Run(run.states, run.stops, run.steps, run.changes, run.totals)
 
-    def _winners(self, probes: Cells) -> Numbers:
+    def _winners(self, probes: Cells) -> Indices:
         """Return the stored pattern that each probe goes to, or NONE."""
         pictures, positions = self._examples.pictures, self._examples.positions
         leaders = pictures.leaders(probes)
@@ -184,7 +183,7 @@ class Classifier(Selector):
                 winners[rows[chunk]] = found
         return winners
 
-    def _vote(self, probes: Cells, lists: Numbers) -> Numbers:
+    def _vote(self, probes: Cells, lists: Indices) -> Indices:
         pictures, positions, copies, sizes, blur = self._examples
         weights = example_weights(probes, pictures.stored[lists], copies[lists], sizes[lists], blur)
         positions, each = positions[lists], np.arange(len(probes))
@@ -197,7 +196,7 @@ class Classifier(Selector):
         return np.where(is_decided, positions[each, best], NONE)
 
     @cached_property
-    def _first_copies(self) -> Numbers:
+    def _first_copies(self) -> Indices:
         return kinds_of(self.stored)
 
     @cached_property
@@ -211,7 +210,7 @@ class Classifier(Selector):
         return Examples(Index(cells), positions, copies, np.bincount(kinds)[kinds], blur)
 
 
-def _interleaved(kinds: Numbers) -> Numbers:
+def _interleaved(kinds: Indices) -> Indices:
     """Return an order that spreads each kind evenly, so that no tie for a place favours one."""
     by_kind = np.argsort(kinds, kind="stable")
     ordered = kinds[by_kind]

@@ -4,12 +4,11 @@ F is a power (Krotov and Hopfield, 2016) or an exponential (Demircigil and other
 """
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Numbers
+from ..arrays import NONE, Cells, Floats, Integers, Mask, Numbers
 from ..dynamics.dense_engines import MANTISSA_BITS, DenseEngine, MaxEngine
 from ..dynamics.engines import Engine
 from ..dynamics.kernel import FIXED_POINT
@@ -54,12 +53,6 @@ class Dense(Exemplar):
         trial = cls(patterns, Training("exponential", {"beta": DEFAULT_BETA}))
         return "exponential" if trial.stable.all() else "max"
 
-    def remedies(self) -> Iterator[str]:
-        advice = [] if self._beta == math.inf else ['`rule="max"`']
-        if self.training.tie not in (None, "keep"):
-            advice.append('`tie="keep"`')
-        yield f"Near patterns pull on each other. With {' and '.join(advice)}, all are stable."
-
     def resolve(self, dynamics: Dynamics) -> Dynamics:
         if dynamics.temperature:
             raise AssocError("`temperature=` is for hopfield and bam networks, not dense ones.")
@@ -67,7 +60,11 @@ class Dense(Exemplar):
             raise AssocError('`update="graded"` is for hopfield and bam networks, not dense ones.')
         return super().resolve(dynamics)
 
-    def energy(self, states: Cells) -> Numbers:
+    @property
+    def has_energy(self) -> bool:
+        return True
+
+    def energy(self, states: Cells) -> Floats:
         """Return the energies on the scale of the overlaps, where F itself would overflow."""
         energies, beta = np.empty(len(states)), self._beta
         for rows, block in self.index.overlap_blocks(states):
@@ -82,14 +79,14 @@ class Dense(Exemplar):
         return 0.0 - energies
 
     def run(
-        self, starts: Cells, dynamics: Dynamics, streams: Numbers | None = None
+        self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None
     ) -> Run | Decision:
         """Send each probe whose nearest pattern outweighs all others to it, and run the rest."""
         beta = self._beta
         if beta is None or dynamics.update == "random":
             return super().run(starts, dynamics, streams)
         leaders = self.index.leaders(starts)
-        is_certain = foregone(self.index, starts, leaders, beta, dynamics)
+        is_certain = _goes_to_nearest(self.index, starts, leaders, beta, dynamics)
         winners = leaders.first
         changes = np.count_nonzero(starts == 0, axis=1) if dynamics.clamp else leaders.distance
         steps = changes.copy() if dynamics.update == "steepest" else np.minimum(changes, 1)
@@ -102,7 +99,7 @@ class Dense(Exemplar):
         known = states.copy, steps.copy, changes.copy
         return Decision(self.stored, starts, dynamics.clamp, winners, stops, *known)
 
-    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log) -> Run:
+    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:
         sums = self.index.overlaps(starts).astype(np.int32)
         batch = make_batch(starts.copy(), sums, streams, starts != 0 if dynamics.clamp else None)
         schedule = make_schedule(dynamics, [layer.cells for layer in self.layers])
@@ -154,26 +151,24 @@ class Dense(Exemplar):
         )
 
 
-# The probes that are certain to go straight to their nearest pattern.
-#
-# With F(m) = exp(beta m), let the rivalry be the sum of F over the other patterns, as a share of
-# the nearest one's. A change towards that pattern never raises it. So:
-#
-# - If it is below exp(-2 beta) / 2, the nearest pattern decides the sign of every field, now and
-#   later, and every update order goes straight to it.
-# - If it is below 1 / 4 and no cell is unknown, a flip towards that pattern always gains more than
-#   any other. `steepest` goes straight to it, and stays if the first case holds there.
-#
-# Both bounds leave a factor of two or more for rounding. An infinite beta is the max rule.
-
-
-def foregone(
+def _goes_to_nearest(
     index: Index, probes: Cells, leaders: Leaders, beta: float, dynamics: Dynamics
-) -> Numbers:
-    """Tell for each probe whether it goes straight to its nearest pattern, and rests there."""
+) -> Mask:
+    """Tell for each probe whether it is sure to go straight to its nearest pattern, and stay.
+
+    With F(m) = exp(beta m), let the crosstalk be the sum of F over the other patterns, as a share
+    of the nearest one's. A change towards that pattern never raises it. So:
+
+    - If it is below exp(-2 beta) / 2, the nearest pattern decides the sign of every field, now and
+      later, and every update order goes straight to it.
+    - If it is below 1 / 4 and no cell is unknown, a flip towards that pattern always gains more
+      than any other. `steepest` goes straight to it, and stays if the first case holds there.
+
+    Both bounds leave a factor of two or more for rounding. An infinite beta is the max rule.
+    """
     if math.isinf(beta):
         return leaders.lead > (0 if dynamics.tie == "keep" else 1)
-    # The rivalry is at most P times that of the runner-up.
+    # The crosstalk is at most P times that of the runner-up.
     certain = leaders.lead > 1 + math.log(2 * len(index.stored)) / (2 * beta)
     (rows,) = (~certain & (leaders.lead > 0)).nonzero()
     bounds = np.full(len(rows), math.exp(-2 * beta) / 2)
@@ -181,22 +176,22 @@ def foregone(
     if dynamics.update == "steepest" and not dynamics.clamp and len(rows):
         winners, places = np.unique(leaders.first[rows], return_inverse=True)
         ends = index.stored[winners]
-        holds = foregone(index, ends, index.leaders(ends), beta, Dynamics(update="sync"))
+        holds = _goes_to_nearest(index, ends, index.leaders(ends), beta, Dynamics(update="sync"))
         bounds[holds[places] & probes[rows].all(axis=1)] = 1 / 4
     runner_up = np.exp(-2 * beta * leaders.lead[rows])
     certain[rows] = len(index.stored) * runner_up < bounds
     is_open = ~certain[rows] & (runner_up < bounds)
-    certain[rows[is_open]] = _rivalries(index, probes[rows[is_open]], beta) < bounds[is_open]
+    certain[rows[is_open]] = _crosstalk(index, probes[rows[is_open]], beta) < bounds[is_open]
     return certain
 
 
-def _rivalries(index: Index, probes: Cells, beta: float) -> Numbers:
-    rivalries = np.empty(len(probes))
+def _crosstalk(index: Index, probes: Cells, beta: float) -> Floats:
+    crosstalk = np.empty(len(probes))
     for rows, table in index.overlap_blocks(probes):
         each, nearest = np.arange(len(table)), table.argmax(axis=1)
         table -= table[each, nearest, None]
         table[each, nearest] = -np.inf
         table *= beta
         # The floor is far below any bound, and keeps the terms from becoming slow subnormals.
-        rivalries[rows] = np.exp(table.clip(min=-60, out=table), out=table).sum(axis=1)
-    return rivalries
+        crosstalk[rows] = np.exp(table.clip(min=-60, out=table), out=table).sum(axis=1)
+    return crosstalk

@@ -1,4 +1,4 @@
-"""The base of the models that keep the patterns themselves."""
+"""The bases of the models that keep the patterns themselves, or that answer in one step."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -8,19 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, StoredArrays
+from ..arrays import Cells, Indices, Integers, Mask, Numbers, StoredArrays
 from ..dynamics.kernel import FIXED_POINT, TIE
 from ..dynamics.run import NO_LOG, Log, Run, with_known_cells
 from ..dynamics.settings import Dynamics
+from ..dynamics.trace import SingleRun, Trace
 from ..errors import AssocError, Damaged, listed
 from ..nearest.search import Index, first_equals
 from ..network import Network, Training
 from ..patterns import Patterns
-from ..recall.result import Recall
-from ..recall.trace import Trace
 from ..registry import find_rule
-
-# The base of the models that answer a probe at once, with no neurons to update.
 
 
 class OneStep(Network):
@@ -33,23 +30,28 @@ class OneStep(Network):
         """
         raise NotImplementedError
 
-    def settle(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log = NO_LOG) -> Run:
+    def settle(
+        self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log = NO_LOG
+    ) -> Run:
         states = self.answer(starts).astype(np.int8, copy=False)
         states = with_known_cells(states, starts) if dynamics.clamp else states
         stops, changes = np.where(states.all(axis=1), FIXED_POINT, TIE), (states != starts).sum(1)
-        return Run(states, stops, np.minimum(changes, 1), changes, np.empty((len(starts), 0)))
+        return Run(states, stops, np.minimum(changes, 1), changes, np.empty((len(starts), 0), int))
 
-    def trace(self, result: Recall, probe: int, every: int | None, most: int | None) -> Trace:
+    def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
         if every is not None:
             raise AssocError(
                 f"`every=` counts single-neuron updates; a {self.model} network makes none."
             )
-        return self.frames(result, probe, most)
+        return self.frames(run, most)
 
-    def frames(self, result: Recall, probe: int, most: int | None) -> Trace:
+    def frames(self, run: SingleRun, most: int | None) -> Trace:
         """Return the probe, and its answer if that differs."""
-        steps = np.arange(result.steps[probe] + 1)
-        return Trace(steps, np.array([result.starts[probe], result.run.states[probe]])[steps])
+        steps = np.arange(run.steps + 1)
+        return Trace(steps, np.array([run.start, run.end])[steps])
+
+    def describe_step(self, dynamics: Dynamics) -> str | None:
+        return None
 
     def resolve(self, dynamics: Dynamics) -> Dynamics:
         self.presented(dynamics.reverse)
@@ -69,7 +71,7 @@ class OneStep(Network):
             )
         return 1
 
-    def one_step_errors(self, dynamics: Dynamics, rows: Numbers | slice = slice(None)) -> Numbers:
+    def one_step_errors(self, dynamics: Dynamics, rows: Indices | slice = slice(None)) -> Mask:
         stored = self.stored[rows]
         return self.run(stored, self.resolve(Dynamics())).states != stored
 
@@ -110,7 +112,9 @@ class Exemplar(Network):
         """The patterns, ready to be searched."""
         return Index(self.stored)
 
-    def settle(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log = NO_LOG) -> Run:
+    def settle(
+        self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log = NO_LOG
+    ) -> Run:
         """Run the states in blocks, as each needs its overlap with every pattern."""
         runs = [
             self.settle_block(starts[rows], dynamics, streams[rows], log)
@@ -119,18 +123,18 @@ class Exemplar(Network):
         return Run(*map(np.concatenate, zip(*runs, strict=True)))
 
     @abstractmethod
-    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log) -> Run:
+    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:
         """Run states that are few enough for one table of overlaps."""
 
 
 class Selector(Exemplar, OneStep):
     """A network that keeps the patterns, and answers in one step."""
 
-    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log) -> Run:
+    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:
         return OneStep.settle(self, starts, dynamics, streams)
 
     @cached_property
-    def _kinds(self) -> Numbers:
+    def _kinds(self) -> Indices:
         """A number for each pattern's class. With no classes, each pattern is its own."""
         classes = self.patterns.classes
         return first_equals(classes) if classes else np.arange(len(self.patterns))

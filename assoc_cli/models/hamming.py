@@ -4,15 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Numbers, overlaps
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Numbers, overlaps
 from ..dynamics.kernel import FIXED_POINT, LIMIT, TIE
 from ..dynamics.maxnet import compete, count_steps, is_contested, scores_of, steps_to_compete
 from ..dynamics.run import Decision, Log, Run, with_known_cells
 from ..dynamics.settings import Dynamics
+from ..dynamics.trace import NeuronUpdate, SingleRun, Trace, check_working_fits, thinned
 from ..errors import check_range
 from ..nearest.search import between_kinds, spans_kinds
-from ..recall.result import Recall
-from ..recall.trace import Trace, thinned
 from ..threads import one_core
 from .exemplar import Selector
 
@@ -37,7 +36,7 @@ class Hamming(Selector):
     title = "Hamming network"
 
     def run(
-        self, starts: Cells, dynamics: Dynamics, streams: Numbers | None = None
+        self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None
     ) -> Run | Decision:
         """Search for the nearest patterns, as a contest that is not cut short leaves just those."""
         if (dynamics.max_steps or 0) < UNLIMITED:
@@ -49,49 +48,84 @@ class Hamming(Selector):
         later = partial(self._tied_states, starts, ties), partial(self._steps, starts, dynamics)
         return Decision(self.stored, starts, dynamics.clamp, winners, stops, *later)
 
-    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log) -> Run:
+    def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:
         activations = self._scores(starts)
         steps = steps_to_compete(activations, *self._terms(dynamics))
         states, stops = self._verdict(activations)
         states = with_known_cells(states, starts) if dynamics.clamp else states
-        return Run(states, stops, steps, (states != starts).sum(axis=1), np.empty((len(starts), 0)))
+        return Run(states, stops, steps, (states != starts).sum(axis=1), np.empty((len(starts), 0), int))
 
     def step_limit(self, asked: int | None) -> int:
         return asked or UNLIMITED
 
-    def frames(self, result: Recall, probe: int, most: int | None) -> Trace:
-        probes = result.starts[[probe]]
+    def describe_step(self, dynamics: Dynamics) -> str | None:
+        return "A step is one round of inhibition among the scores."
+
+    def frames(self, run: SingleRun, most: int | None) -> Trace:
+        probes = run.start[None]
         activations = self._scores(probes)
         history = [activations[0].copy()]
-        for _ in compete(activations, *self._terms(result.dynamics)):
+        for _ in compete(activations, *self._terms(run.dynamics)):
             history.append(activations[0].copy())
         # With nothing to decide, the verdict still needs a frame of its own after the probe.
         steps = thinned(len(history), most) if len(history) > 1 else np.zeros(2, int)
         states = np.repeat(probes, len(steps), axis=0)
-        states[-1] = result.run.states[probe]
+        states[-1] = run.end
         return Trace(steps, states, scores=np.array(history)[steps])
 
-    def _scores(self, probes: Cells) -> Numbers:
+    def check_explainable(self, dynamics: Dynamics, steps: Integers) -> None:
+        check_working_fits(float((steps + 1.0).sum()) * len(self.patterns), self.patterns.size)
+
+    def explain(self, run: SingleRun) -> list[NeuronUpdate]:
+        """Return each unit's score, and then what each round of inhibition leaves of it."""
+        history, updates = self.trace(run).scores, []
+        assert history is not None
+        for step, new in enumerate(history[: run.steps + 1]):
+            old, fields, share = None, new, None
+            if step:
+                old = history[step - 1]
+                share = float(
+                    (old.max() - new.max()) / (old.sum() - old.max())
+                )  # as the leader lost
+                fields = old - share * (old.sum() - old)
+            updates += [
+                NeuronUpdate(
+                    step=step,
+                    neuron=unit + 1,
+                    pattern=self.patterns.names[unit],
+                    field=float(new[unit] or min(fields[unit], 0)),
+                    threshold=0.0,
+                    old=None if old is None else float(old[unit]),
+                    new=float(new[unit]),
+                    inhibition=share,
+                    inputs=run.start,
+                    state=run.start,
+                )
+                for unit in (range(len(new)) if old is None else np.flatnonzero(old).tolist())
+            ]
+        return updates
+
+    def _scores(self, probes: Cells) -> Floats:
         return scores_of(self.index.overlaps(probes), self.patterns.size)
 
     def _terms(self, dynamics: Dynamics) -> tuple[float | None, int]:
         """Return a contest's inhibition and its limit on steps."""
         return self.training.options["inhibition"], dynamics.max_steps or UNLIMITED
 
-    def _steps(self, starts: Cells, dynamics: Dynamics) -> Numbers:
+    def _steps(self, starts: Cells, dynamics: Dynamics) -> Integers:
         """Hold the contests after all, to count their steps."""
         steps = np.empty(len(starts), np.int64)
         for rows, table in self.index.overlap_blocks(starts):
             steps[rows] = count_steps(table, self.patterns.size, *self._terms(dynamics))
         return steps
 
-    def _tied_states(self, starts: Cells, ties: Numbers) -> Cells:
+    def _tied_states(self, starts: Cells, ties: Indices) -> Cells:
         states = starts[ties]
         for rows, tied in self.index.ties(starts[ties], np.arange(len(ties))):
             states[rows] = self._verdict(tied)[0]
         return states
 
-    def _verdict(self, activations: Numbers) -> tuple[Cells, Numbers]:
+    def _verdict(self, activations: Floats) -> tuple[Cells, Numbers]:
         """Return the states that the live units stand for, and how each contest stopped."""
         live = (activations > 0) | ~activations.any(axis=1, keepdims=True)
         ways = [is_contested(activations), spans_kinds(live, self._kinds)]

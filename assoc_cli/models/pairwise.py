@@ -1,26 +1,26 @@
 """The base of the models that are made of pairwise weights and thresholds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Cells, Numbers, Shape, StoredArrays
+from ..arrays import Cells, Floats, Indices, Integers, Mask, Numbers, Shape, StoredArrays
 from ..dynamics import pairwise
 from ..dynamics.pairwise import PairwiseEngines
 from ..dynamics.run import NO_LOG, TIE_STATES, Log, Run
 from ..dynamics.settings import Dynamics
+from ..dynamics.trace import NeuronUpdate, SingleRun, Trace, check_working_fits
 from ..errors import AssocError, check_choice, counted
 from ..network import Network, Training
 from ..patterns import Patterns, shape_text
-from ..recall.result import Recall
-from ..recall.trace import Trace
 from ..registry import find_rule, rules_of
 from ..weights.assembly import Learned, assemble, from_textbook, same_in_binary_units
 from ..weights.on_disk import read_wiring, wiring_arrays
 from ..weights.wiring import Wiring
+from .working import count_updates, work_through
 
 ANY_COUNT_UP_TO, MOST_IN_A_LARGE_LAYER = 1024, 2048
 
@@ -96,7 +96,7 @@ class Pairwise(Network):
         return self.wiring.forward.shape
 
     @property
-    def thresholds(self) -> Numbers:
+    def thresholds(self) -> Floats:
         """One for each neuron; a BAM's X layer comes first."""
         return self.wiring.thresholds / self.wiring.divisor
 
@@ -114,41 +114,33 @@ class Pairwise(Network):
     def is_large(self) -> bool:
         return self.wiring.factored
 
-    def energy(self, states: Cells) -> Numbers | None:
-        return self.wiring.energy(states) if self.wiring.symmetric else None
+    @property
+    def is_binary(self) -> bool:
+        return self.wiring.binary
 
-    def margins(self) -> Numbers:
+    @property
+    def has_energy(self) -> bool:
+        return self.wiring.symmetric
+
+    def energy(self, states: Cells) -> Floats | None:
+        return self.wiring.energy(states) if self.has_energy else None
+
+    def margins(self) -> Floats:
         return self.wiring.margins(self.stored).min(axis=1)
 
-    def one_step_errors(self, dynamics: Dynamics, rows: Numbers | slice = slice(None)) -> Numbers:
+    def one_step_errors(self, dynamics: Dynamics, rows: Indices | slice = slice(None)) -> Mask:
         stored, tie = self.stored[rows], dynamics.tie or self.training.tie
         margins = self.wiring.margins(stored)
         return (margins < 0) | ((margins == 0) & np.equal(stored, -TIE_STATES[tie]))
-
-    def remedies(self) -> Iterator[str]:
-        rule, options = self.rule, self.training.options
-        if rule is None:
-            return
-        if options.get("threshold") is not None or options.get("diagonal", 0) < 0:
-            yield "The `threshold=` or `diagonal=` that was set may be the cause. Try without it."
-        if self.training.tie not in (None, "keep"):
-            yield 'A neuron whose field equals its threshold may be the cause. Try `tie="keep"`.'
-        if "robust" not in rules_of(self.model):
-            return
-        if "projection" in (rule.law or ""):
-            yield 'The pseudo-inverse needs independent patterns and targets. Try `rule="robust"`.'
-        elif not rule.optimised:
-            yield (
-                f"The {rule.name} rule fails on patterns that are alike or too many. "
-                'Try `rule="robust"` or `rule="projection"`.'
-            )
 
     @cached_property
     def _engines(self) -> PairwiseEngines:
         return PairwiseEngines(self.wiring)
 
-    def settle(self, starts: Cells, dynamics: Dynamics, streams: Numbers, log: Log = NO_LOG) -> Run:
-        return pairwise.settle(self._engines, starts, dynamics, streams, log)
+    def settle(
+        self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log = NO_LOG
+    ) -> Run:
+        return pairwise.run_from_probes(self._engines, starts, dynamics, streams, log)
 
     def advance(self, states: Cells, dynamics: Dynamics) -> Cells:
         layers = len(self.layers)
@@ -156,22 +148,23 @@ class Pairwise(Network):
         one_more, streams = replace(dynamics, max_steps=steps), self.streams(states, dynamics)
         return pairwise.resume(self._engines, states.copy(), one_more, streams).states
 
-    def graded_passes(self, start: Cells, dynamics: Dynamics) -> list[Numbers]:
-        """Return the activations after each graded pass from one whole state, if it makes any."""
-        if dynamics.update != "graded":
-            return []
-        return pairwise.activations(self._engines, start[None], dynamics)
-
-    def trace(self, result: Recall, probe: int, every: int | None, most: int | None) -> Trace:
-        trace = super().trace(result, probe, every, most)
-        if result.dynamics.update != "graded":
+    def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
+        trace = super().trace(run, every, most)
+        if run.dynamics.update != "graded":
             return trace
-        passes = self.graded_passes(result.starts[probe], result.dynamics)
-        shades = trace.states.astype(np.float64)
+        passes = pairwise.activations(self._engines, run.start[None], run.dynamics)
+        activations = trace.states.astype(np.float64)
         for frame, step in enumerate(trace.steps.tolist()):
             if 0 < step <= len(passes):
-                shades[frame] = passes[step - 1]
-        return replace(trace, activations=shades)
+                activations[frame] = passes[step - 1]
+        return replace(trace, activations=activations)
+
+    def check_explainable(self, dynamics: Dynamics, steps: Integers) -> None:
+        neurons = self.stored.shape[1]
+        check_working_fits(count_updates(dynamics, steps, neurons), neurons)
+
+    def explain(self, run: SingleRun) -> list[NeuronUpdate]:
+        return work_through(self, self.wiring, run)
 
 
 def _layer_sizes(patterns: Patterns) -> Shape:

@@ -1,5 +1,6 @@
-"""Questions about states and stored patterns that the nearest-pattern search answers."""
+"""The one search for the stored patterns that are nearest to a batch of states, and its uses."""
 
+from ..arrays import Floats, Indices, Integers, Mask
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,8 +14,6 @@ from ..arrays import NONE, Cells, Numbers, exact_float, overlaps
 from ..patterns import Patterns
 from ..threads import cores, thread_pool
 
-# The one search for the stored patterns that are nearest to a batch of states.
-
 TABLE_ENTRIES = 2**22  # in one block of a table, so that memory does not grow as B * P
 
 # A search's work is counted in cells compared. Ranking a pair costs as much as this many more.
@@ -23,6 +22,9 @@ PACKED_FROM = 5 * 10**8  # Less takes a matrix product a few milliseconds, and n
 PACKED_TABLE_SIZES = range(128, 2**24)  # A product fills a table of smaller patterns as fast.
 THREADS_FROM = 2 * 10**9
 CHUNK_WORK = 10**11  # Ctrl-C is heard between chunks.
+
+
+MIXTURE_CANDIDATES = 6  # a mixture's three parts are among the patterns that overlap it most
 
 
 class Leaders(NamedTuple):
@@ -34,10 +36,10 @@ class Leaders(NamedTuple):
         lead: how many more differ from the second, so 0 is a tie. A lone pattern's is at least N.
     """
 
-    first: Numbers
-    second: Numbers
-    distance: Numbers
-    lead: Numbers
+    first: Indices
+    second: Indices
+    distance: Integers
+    lead: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Index:
         (first, second), (distance, further) = found
         return Leaders(first, second, distance, further - distance)
 
-    def shortlists(self, states: Cells, length: int) -> Numbers:
+    def shortlists(self, states: Cells, length: int) -> Indices:
         """Return the positions of each state's `length` nearest patterns, the nearest first."""
         count, size = self.stored.shape
         lists = np.empty((len(states), min(length, count)), int)
@@ -66,7 +68,7 @@ class Index:
             lists[rows] = np.sort(ranks[:, : lists.shape[1]]) % count
         return lists
 
-    def ties(self, states: Cells, rows: Numbers) -> Iterator[tuple[Numbers, Numbers]]:
+    def ties(self, states: Cells, rows: Indices) -> Iterator[tuple[Numbers, Numbers]]:
         """Yield blocks of `rows`, each with a table that marks all of their nearest patterns."""
         for block, table in self.overlap_blocks(states[rows]):
             yield rows[block], table == table.max(axis=1, keepdims=True)
@@ -143,12 +145,12 @@ class Nearest(NamedTuple):
         inverted: the stored pattern whose exact inverse it is, unless it is stored too; or NONE.
     """
 
-    position: Numbers
-    distance: Numbers
-    inverted: Numbers
+    position: Indices
+    distance: Integers
+    inverted: Indices
 
 
-def nearest(states: Cells, stored: Cells, preferred: Numbers | None = None) -> Nearest:
+def nearest(states: Cells, stored: Cells, preferred: Indices | None = None) -> Nearest:
     """Find each state's closest stored pattern: among equals the `preferred` one, or the first."""
     inverted = np.full(len(states), NONE)
     if not len(stored):
@@ -163,7 +165,7 @@ def nearest(states: Cells, stored: Cells, preferred: Numbers | None = None) -> N
     return Nearest(position, distance, inverted)
 
 
-def _closest(index: Index, states: Cells, wishes: Numbers) -> tuple[Numbers, Numbers]:
+def _closest(index: Index, states: Cells, wishes: Indices) -> tuple[Numbers, Numbers]:
     position, _, distance, lead = index.leaders(states)
     (rows,) = ((lead == 0) & (wishes >= 0)).nonzero()
     as_near = (states[rows] != index.stored[wishes[rows]]).sum(axis=1) == distance[rows]
@@ -171,7 +173,7 @@ def _closest(index: Index, states: Cells, wishes: Numbers) -> tuple[Numbers, Num
     return position, distance
 
 
-def ceiling(probes: Cells, stored: Cells, expected: Numbers, kinds: Numbers) -> Numbers:
+def ceiling(probes: Cells, stored: Cells, expected: Indices, kinds: Indices) -> Floats:
     """Score the nearest-pattern decoder on each probe: 1, 0, or its chance of winning a tie.
 
     Any pattern of the expected one's kind is right: see `answer_kinds`.
@@ -184,7 +186,7 @@ def ceiling(probes: Cells, stored: Cells, expected: Numbers, kinds: Numbers) -> 
     return scores
 
 
-def between_kinds(index: Index, states: Cells, leaders: Leaders, kinds: Numbers) -> Numbers:
+def between_kinds(index: Index, states: Cells, leaders: Leaders, kinds: Indices) -> Mask:
     """Tell for each state whether patterns of different kinds tie as its nearest."""
     between = leaders.lead == 0
     (rows,) = between.nonzero()
@@ -194,23 +196,23 @@ def between_kinds(index: Index, states: Cells, leaders: Leaders, kinds: Numbers)
     return between
 
 
-def spans_kinds(marks: Numbers, kinds: Numbers) -> Numbers:
+def spans_kinds(marks: Mask, kinds: Indices) -> Mask:
     """Tell for each row of marks, one for each pattern, whether it marks more than one kind."""
     return (marks & (kinds != kinds[marks.argmax(axis=1), None])).any(axis=1)
 
 
-def first_equals(items: Iterable[Hashable]) -> Numbers:
+def first_equals(items: Iterable[Hashable]) -> Indices:
     """Return, for each item, the position of the first that is equal to it."""
     first: dict[Hashable, int] = {}
     return np.array([first.setdefault(item, at) for at, item in enumerate(items)], int)
 
 
-def kinds_of(cells: Cells) -> Numbers:
+def kinds_of(cells: Cells) -> Indices:
     """Return, for each row, the position of the first row that is equal to it."""
     return first_equals(row.tobytes() for row in cells)
 
 
-def answer_kinds(patterns: Patterns, stored: Cells) -> Numbers:
+def answer_kinds(patterns: Patterns, stored: Cells) -> Indices:
     """Number the stored states alike where either is a right answer: by class, or else if equal."""
     return first_equals(patterns.classes) if patterns.classes else kinds_of(stored)
 
@@ -232,7 +234,7 @@ def closest_pair(cells: Cells, classes: Iterable[str] | None = None) -> tuple[in
     return row, int(leaders.second[row]), int(leaders.lead[row])
 
 
-def _pairs_across(cells: Cells, rows: Numbers, kinds: Numbers) -> Iterator[tuple[int, int, int]]:
+def _pairs_across(cells: Cells, rows: Indices, kinds: Indices) -> Iterator[tuple[int, int, int]]:
     """Yield the closest pair between two halves of the kinds, and so on within each half."""
     present = np.unique(kinds[rows])
     if len(present) < 2:
@@ -252,13 +254,11 @@ def overlap_blocks(states: Cells, stored: Cells) -> Iterator[tuple[slice, Number
     return Index(stored).overlap_blocks(states)
 
 
-# Recognising the mixtures of three stored patterns (Amit, Gutfreund and Sompolinsky, 1985).
-
-MIXTURE_CANDIDATES = 6  # a mixture's three parts are among the patterns that overlap it most
-
-
 def find_mixtures(states: Cells, stored: Cells, names: Sequence[str]) -> dict[int, str]:
-    """Find the rows that are sign(+-a +-b +-c) of three stored patterns, each with that formula."""
+    """Find the rows that are sign(+-a +-b +-c) of three stored patterns, each with that formula.
+
+    These are the mixture states of Amit, Gutfreund and Sompolinsky (1985).
+    """
     found: dict[int, str] = {}
     ranked = np.argsort(-np.abs(overlaps(states, stored)), axis=1, kind="stable")
     ranked = ranked[:, :MIXTURE_CANDIDATES]

@@ -1,1 +1,1 @@
-"""One batch of recalls: its probes, its scores, and the way that each probe took."""
+"""A batch of recalls: its probes, the judge of each run, and the result that a user reads."""

@@ -2,20 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NONE, Cells, Numbers, Shape
+from ..arrays import NONE, Cells, Indices, Mask, Shape
 from ..errors import AssocError, counted
+from ..network import Network
 from ..patterns import Patterns, as_patterns, shape_text
-
-if TYPE_CHECKING:
-    from ..network import Network
-
-UNSTORED = -2
-"""In place of a stored pattern's position: the probe's class is known, and the network lacks it."""
+from .judge import UNSTORED
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +25,14 @@ class Probes:
     """
 
     patterns: Patterns
-    expected: Numbers
+    expected: Indices
     by_name: bool = False
 
     def take(self, rows: Sequence[int]) -> "Probes":
         """Return the probes at these positions."""
         return Probes(self.patterns.take(rows), self.expected[rows], self.by_name)
 
-    def starts(self, network: "Network", reverse: bool) -> Cells:
+    def starts(self, network: Network, reverse: bool) -> Cells:
         """Return the network's whole state as each probe is presented."""
         states = network.starts(self.patterns.cells, reverse)
         if self.patterns.targets is not None:
@@ -46,7 +41,7 @@ class Probes:
 
 
 def make_probes(
-    network: "Network",
+    network: Network,
     given: Patterns | ArrayLike | None,
     *,
     y: Patterns | ArrayLike | None,
@@ -96,7 +91,7 @@ def _check_one_or_each(extras: Patterns, probes: Patterns, noun: str) -> None:
         )
 
 
-def _from_given(network: "Network", given: Patterns, reverse: bool) -> Probes:
+def _from_given(network: Network, given: Patterns, reverse: bool) -> Probes:
     own = network.presented(reverse)
     if own.target_shape is None:
         given = given.without_targets()
@@ -116,7 +111,7 @@ def _from_given(network: "Network", given: Patterns, reverse: bool) -> Probes:
     return _judged_by_target(other.swapped(), own, network.stable)
 
 
-def _judged_by_target(given: Patterns, own: Patterns, stable: Numbers) -> Probes:
+def _judged_by_target(given: Patterns, own: Patterns, stable: Mask) -> Probes:
     """A target that is one of the stored ones is the answer. Any other is a part of the probe."""
     assert given.targets is not None and own.targets is not None
     # Of the pairs that share a target, a stable one is what that target leads to.
@@ -137,7 +132,7 @@ def _judged_by_target(given: Patterns, own: Patterns, stable: Numbers) -> Probes
 
 
 def _with_y_side(
-    network: "Network", given: Patterns | ArrayLike | None, y: Patterns | ArrayLike, reverse: bool
+    network: Network, given: Patterns | ArrayLike | None, y: Patterns | ArrayLike, reverse: bool
 ) -> Probes:
     if len(network.layers) == 1:
         raise AssocError(f"A Y side is for a BAM, and this is a {network.model} network.")

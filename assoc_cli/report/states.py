@@ -51,7 +51,7 @@ def row_texts(network: Network, cells: Cells, shape: Shape, numbers: bool) -> li
 
 def number_glyphs(network: Network) -> tuple[str, str, str]:
     """Return off, unknown and on as numbers of one width."""
-    return ("0", "?", "1") if is_binary(network) else ("-1", " 0", " 1")
+    return ("0", "?", "1") if network.is_binary else ("-1", " 0", " 1")
 
 
 def number_text(network: Network, cells: Cells) -> str:
@@ -63,18 +63,13 @@ def number_text(network: Network, cells: Cells) -> str:
 
 def levels(network: Network, cells: Cells) -> Any:
     """Return cells as nested lists of 1, -1 and 0 for unknown, or on binary units 1, 0 and None."""
-    return (np.array([0, None, 1])[cells + 1] if is_binary(network) else cells).tolist()
-
-
-def is_binary(network: Network) -> bool:
-    return network.wiring is not None and network.wiring.binary
+    return (np.array([0, None, 1])[cells + 1] if network.is_binary else cells).tolist()
 
 
 def neuron_names(network: Network) -> list[str]:
     """Name each neuron as a textbook does: s1, s2... or, in a BAM, x1, x2... and y1, y2..."""
-    letters = "s" if len(network.layers) == 1 else "xy"
     return [
-        f"{letter}{number}"
-        for letter, (_, (rows, columns)) in zip(letters, network.layers, strict=True)
-        for number in range(1, rows * columns + 1)
+        f"{layer.name or 's'}{number}"
+        for layer in network.layers
+        for number in range(1, layer.size + 1)
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 
+from ..advice import after_training
 from ..errors import as_flags, counted, listed
 from ..experiments.checkup import Checkup
 from ..nearest.search import closest_pair
@@ -55,7 +56,7 @@ class TrainingReport(Report):
             "fragile": list(compress(names, self.checkup.fragile)),
             "all_flips_tried": not self.checkup.sampled,
             "closest": pair and {"names": [names[pair[0]], names[pair[1]]], "distance": pair[2]},
-            "advice": [as_flags(each) for each in (*network.training.notes, *self.checkup.advice)],
+            "advice": [*map(as_flags, after_training(network, self.checkup))],
             "output": self.output,
         }
 

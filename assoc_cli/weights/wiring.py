@@ -76,7 +76,7 @@ class Wiring:
         x, y = np.split(levels, [self.forward.shape[0]], axis=1)
         return np.hstack([self.backward.fields(y), self.forward.fields(x)])
 
-    def leanings(self, states: Cells) -> Cells:
+    def field_signs(self, states: Cells) -> Cells:
         """Return the state that each neuron's field calls for, or 0 on its threshold."""
         fields = self.fields(states)
         thresholds = self.thresholds.astype(fields.dtype)  # one that this rounds is out of reach

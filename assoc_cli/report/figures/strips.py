@@ -9,7 +9,6 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from ...arrays import Numbers
-from ...recall.trace import compare
 from ..bitmaps import LEVELS, MEANINGS, SHADE, Picture
 from ..recall.film import Film
 from ..recall.pixels import OUTLINE, PALETTE, outline, picture_pixels
@@ -51,7 +50,7 @@ def plot_strips(films: Sequence[Film], headlines: Sequence[str]) -> Figure:
 def _nearest(film: Film, pictures: Sequence[Picture]) -> list[str]:
     """Name the stored pattern that is nearest to each picture."""
     states = np.array([np.hstack([cells for cells, _ in each.layers]) for each in pictures])
-    comparison = compare(film.result, film.probe, states)
+    comparison = film.result.compare(film.probe, states)
     if comparison is None:
         return [""] * len(pictures)
     stored, *others = (safe(name)[:10] for name in comparison.nearest)

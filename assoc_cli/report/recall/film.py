@@ -8,17 +8,9 @@ import numpy as np
 
 from ...arrays import NONE, Numbers
 from ...dynamics.settings import WARM_UPDATES
+from ...dynamics.trace import MAX_CHANGES, Trace, thinned
 from ...network import Network
-from ...recall.result import Recall
-from ...recall.trace import (
-    MAX_CHANGES,
-    Comparison,
-    Trace,
-    compare,
-    locate,
-    reference_patterns,
-    thinned,
-)
+from ...recall.result import Comparison, Recall
 from ..bitmaps import Picture
 from ..words import layers_of
 
@@ -75,12 +67,12 @@ class Film:
     @cached_property
     def comparison(self) -> Comparison | None:
         """The frames against the stored patterns, if there are any."""
-        return compare(self.result, self.probe, self.trace.states)
+        return self.result.compare(self.probe, self.trace.states)
 
     @cached_property
     def reference(self) -> str:
         """The name of the stored pattern that distances are measured to."""
-        return self.result.network.patterns.names[reference_patterns(self.result)[self.probe]]
+        return self.result.network.patterns.names[self.result.references[self.probe]]
 
     def leading(self, table: Numbers, most: int) -> dict[str, Numbers]:
         """Keep, of a column for each stored pattern, the reference's and those that got largest."""
@@ -97,7 +89,7 @@ class Film:
         if trace.scores is not None:
             return Measure("top score", trace.scores.max(axis=1))
         if self.comparison:
-            reference = reference_patterns(self.result)[self.probe]
+            reference = self.result.references[self.probe]
             return Measure("overlap", self.comparison.overlaps[:, reference])
         return Measure("cells flipped", trace.flipped)
 
@@ -130,7 +122,7 @@ class Film:
         """Name the neuron that was just updated, as in s12 or y3, if a single one was."""
         if (position := self.neuron(frame)) is None:
             return None
-        layer, number = locate(self.result.network, position)
+        layer, number = self.result.network.locate(position)
         return f"{layer or 's'}{number}"
 
     def neuron(self, frame: int) -> int | None:
@@ -175,7 +167,7 @@ def before_and_after(result: Recall, probe: int) -> tuple[Picture | None, Pictur
     """Return the clean pattern that a probe is measured against if any, the probe, and its end."""
     network, stored = result.network, None
     if len(network.patterns):
-        reference = reference_patterns(result)[probe]
+        reference = result.references[probe]
         is_expected = reference == result.presented.expected[probe] and not network.patterns.classes
         title = "stored" if is_expected else "nearest"
         stored = Picture(title, layers_of(network, network.stored[reference]))

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from ...arrays import NONE, Numbers
 from ...errors import counted
-from ...recall.result import Outcome, Recall
-from ...recall.trace import layer_distances, reference_patterns
+from ...recall.judge import Outcome
+from ...recall.result import Recall
 from ..bitmaps import Gallery, Pen, Picture, padded, side_by_side, title_text
 from ..page import FAINT, MOST_ROWS, Page
 from ..page import numbers as aligned_numbers
@@ -46,18 +46,18 @@ def show_overview(page: Page, result: Recall, numbers: bool) -> None:
 
 def _worth_listing(result: Recall, rows: int) -> Sequence[int]:
     """Leave out probes that came out right, if that lets all the others fit in so many rows."""
-    others = int((~result.is_correct).sum())
+    others = int((~result.verdict.is_correct).sum())
     rows = max(rows if others else rows + 1, FEWEST_ROWS)  # a miss adds a note on distances
     if others > rows:
         return range(len(result))
-    return sorted(np.argsort(result.is_correct, kind="stable")[:rows].tolist())
+    return sorted(np.argsort(result.verdict.is_correct, kind="stable")[:rows].tolist())
 
 
 def show_mistakes(page: Page, result: Recall, numbers: bool) -> None:
     """List probes that have classes, or if they are many, just the first that are not right."""
     if len(result) <= LISTED_WITH_CLASSES:
         show_table(page, result, numbers, range(len(result)))
-    elif probes := np.flatnonzero(~result.is_correct).tolist():
+    elif probes := np.flatnonzero(~result.verdict.is_correct).tolist():
         is_judged = result.presented.expected[probes] != NONE
         noun = "mistake" if is_judged.all() else "wrong or unscored probe"
         page.line((f"{counted(len(probes), noun)}:", "bold"))
@@ -100,7 +100,7 @@ def _endings(result: Recall, rows: list[int]) -> dict[str, list[Any]]:
     columns["mixture"] = listed(result.mixtures)
     if nearest != expected:
         columns["nearest"] = nearest
-    if own.classes or result.reject is not None:
+    if own.classes or result.verdict.reject is not None:
         columns["probe distance"] = result.probe_distances[rows].tolist()
     if result.dynamics.temperature and len(own):
         columns["mean overlap"] = [f"{overlap:.4f}" for overlap in result.overlaps[rows]]
@@ -115,7 +115,7 @@ def _changes(page: Page, result: Recall, rows: list[int]) -> dict[str, list[Any]
     states = np.vstack([result.starts[rows], result.run.states[rows]])
     measures: dict[str, Numbers] = {}
     if len(network.patterns) and not network.patterns.classes:
-        measures = layer_distances(network, states, np.tile(reference_patterns(result)[rows], 2))
+        measures = result.layer_distances(states, np.tile(result.references[rows], 2))
     if (energies := network.energy(states)) is not None:
         # One energy that is nearly 0 would give the whole column many decimals.
         measures["energy"] = energies * (np.abs(energies) > 1e-4 * np.abs(energies).max())
@@ -175,7 +175,9 @@ def draw_cards(page: Page, result: Recall, numbers: bool, height: int) -> Deck:
 
     If that is not all, the probes that went astray are chosen first.
     """
-    is_fine = result.is_correct if result.judged else result.codes == Outcome.RECALLED
+    is_fine = (
+        result.verdict.is_correct if result.judged else result.verdict.codes == Outcome.RECALLED
+    )
     probes = np.argsort(is_fine, kind="stable")[:MOST_CARDS].tolist()
     cards = {probe: _card(result, probe) for probe in probes}
     glyphs = number_glyphs(result.network) if numbers else None

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ...recall.result import Recall
-from ...recall.trace import locate
 from ..report import Record
 from ..states import state_fields
 from ..terminal import safe
@@ -58,7 +57,7 @@ def trace_records(
     network, film = result.network, Film.of(result, probe, every, None)
     trace, nothing = film.trace, [None] * len(film.trace)
     neurons = [film.neuron(frame) for frame in range(len(trace))]
-    places = [(None, None) if at is None else locate(network, at) for at in neurons]
+    places = [(None, None) if at is None else network.locate(at) for at in neurons]
     comparison = film.comparison
     columns: dict[str, Any] = {
         "step": trace.steps,
@@ -88,8 +87,8 @@ def update_records(result: Recall, probe: int, numbers: bool, *, flat: bool) -> 
     keys = ["step", *layer, "neuron", "field", "threshold", *chance, "old", "new", "energy"]
     for update in result.explain(probe):
         record = {key: getattr(update, key) for key in keys}
-        if network.wiring is None:
-            record["pattern"] = network.patterns.names[update.neuron - 1]
+        if update.pattern is not None:
+            record["pattern"] = update.pattern
         else:
             record["confirms"] = update.confirms
             record |= state_fields(network, update.state, numbers, flat=flat)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...dynamics.trace import MAX_CHANGES
 from ...errors import as_flags
 from ...recall.result import Recall
-from ...recall.trace import MAX_CHANGES
 from ..page import FAINT, Page, percent
 from ..report import Record, Report
 from .confusion import Confusion, show_confusion
@@ -16,7 +16,7 @@ from .handout import Block, Heading, latex, markdown, sentence, show_blocks
 from .overview import show_mistakes, show_overview, show_table
 from .records import result_records, summary_record, trace_records, update_records
 from .steps import show_trace, trace_blocks
-from .verdict import heading, headlines, show_summary, step_meaning
+from .verdict import heading, headlines, show_summary
 from .working import working_for
 
 if TYPE_CHECKING:
@@ -175,5 +175,9 @@ class RecallReport(Report):
         elif len(result) > 1:
             page.line()
             show_table(page, result, self.numbers, range(len(result)))
-        if meaning := not self.explain and step_meaning(result):
+        if (
+            meaning := not self.explain
+            and result.steps.any()
+            and result.network.describe_step(result.dynamics)
+        ):
             page.line((meaning if self._is_traced else f"{meaning} --trace shows each.", FAINT))

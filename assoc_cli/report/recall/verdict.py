@@ -7,8 +7,8 @@ import numpy as np
 
 from ...arrays import NONE, Numbers
 from ...errors import counted
-from ...recall.result import OUTCOMES, Outcome, Recall
-from ...weights.annealing import PASSES
+from ...recall.judge import OUTCOMES, Outcome
+from ...recall.result import Recall
 from ..page import BAD, FAINT, GOOD, ODD, Page, Styled, percent
 from ..words import describe_dynamics
 
@@ -54,27 +54,8 @@ def in_a_sentence(name: str | None) -> str:
 def style_of(result: Recall, probe: int) -> str:
     """Choose a colour that calls a result good or bad only where its answer is known."""
     if result.presented.expected[probe] == NONE:
-        return "" if result.codes[probe] in (Outcome.RECALLED, Outcome.FIXED) else ODD
-    return GOOD if result.is_correct[probe] else BAD
-
-
-def step_meaning(result: Recall) -> str | None:
-    """Say what a step is under these dynamics, if any probe took one."""
-    update, is_bam = result.dynamics.update, len(result.network.layers) > 1
-    if not result.steps.any():
-        return None
-    if update is None:
-        competes = "inhibition" in result.network.training.options
-        return "A step is one round of inhibition among the scores." if competes else None
-    if update == "sync":
-        return f"A step updates {'one whole layer' if is_bam else 'all neurons at once'}."
-    meaning = {
-        "steepest": "one flip",
-        "graded": f"a graded pass, or after {PASSES} of them, a flip",
-    }.get(update, f"a sweep of {counted(result.starts.shape[1], 'update')}")
-    if is_bam and update != "graded":
-        meaning += f", but step 1 sets all of {'X' if result.dynamics.reverse else 'Y'}"
-    return f"A step is {meaning}."
+        return "" if result.verdict.codes[probe] in (Outcome.RECALLED, Outcome.FIXED) else ODD
+    return GOOD if result.verdict.is_correct[probe] else BAD
 
 
 def show_summary(page: Page, result: Recall) -> None:
@@ -93,7 +74,7 @@ def show_summary(page: Page, result: Recall) -> None:
         return
     score, share = f"{result.correct:,} of {result.judged:,}", percent(result.rate)
     score += "" if is_judged.all() else " with a known answer"
-    missed = is_judged & ~result.is_correct
+    missed = is_judged & ~result.verdict.is_correct
     if result.network.patterns.classes:
         verdict = f"Accuracy {share}: {score} in the right class"
         failures = _class_failures(result, missed)
@@ -156,14 +137,14 @@ def _tally(result: Recall, rows: Numbers) -> str:
         words = {"recalled": "near a stored pattern", "limit": "near no stored pattern"}
     else:
         words = {"limit": "ran to the end"}
-    counts = np.bincount(result.codes[rows], minlength=len(OUTCOMES)).tolist()
+    counts = np.bincount(result.verdict.codes[rows], minlength=len(OUTCOMES)).tolist()
     return _counts({words.get(each, each): n for each, n in zip(OUTCOMES, counts, strict=True)})
 
 
 def _class_tally(result: Recall, rows: Numbers) -> str:
     """Count these probes by the class that was found, as in '3 in class cat, 1 rejected'."""
     found = Counter(compress(result.classes, rows))
-    rejected = int((result.codes[rows] == Outcome.REJECTED).sum())
+    rejected = int((result.verdict.codes[rows] == Outcome.REJECTED).sum())
     undecided = found.pop(None, 0) - rejected
     commonest = {f"in class {name}": n for name, n in found.most_common(MOST_CLASSES)}
     others = found.total() - sum(commonest.values())
@@ -171,7 +152,7 @@ def _class_tally(result: Recall, rows: Numbers) -> str:
 
 
 def _class_failures(result: Recall, rows: Numbers) -> str:
-    is_rejected = result.codes == Outcome.REJECTED
+    is_rejected = result.verdict.codes == Outcome.REJECTED
     has_class = np.array([name is not None for name in result.classes])
     kinds = {"wrong": has_class, "rejected": is_rejected, "undecided": ~has_class & ~is_rejected}
     return _counts({word: int((rows & kind).sum()) for word, kind in kinds.items()})

@@ -10,13 +10,14 @@ import numpy as np
 
 from ...arrays import Cells, Numbers
 from ...dynamics.kernel import CYCLE
+from ...dynamics.trace import NeuronUpdate, first_cycle
 from ...errors import counted
+from ...models.working import is_given_pass
 from ...network import Network
 from ...patterns import shape_text
-from ...recall.explain import NeuronUpdate, find_cycle, inhibition, is_given_pass
 from ...recall.result import Recall
 from ...weights.wiring import Wiring
-from ..states import is_binary, neuron_names
+from ..states import neuron_names
 from .handout import Block, Heading, Maths, Tabular, sentence
 
 LARGEST_DENOMINATOR = 1000
@@ -59,7 +60,7 @@ def figure(value: float | None) -> Maths:
 
 def vector(network: Network, cells: Cells) -> Maths:
     """Write cells as (1, -1, ?, 1), or on binary units as (1, 0, ?, 1)."""
-    words = ("0" if is_binary(network) else "-1", "?", "1")
+    words = ("0" if network.is_binary else "-1", "?", "1")
     return Maths(f"({', '.join(words[cell + 1] for cell in cells.tolist())})")
 
 
@@ -85,10 +86,10 @@ FEW_NEURONS = 6  # up to here, every line has the whole state
 LARGEST_MATRIX = 40  # neurons in a layer
 
 
-def working_for(result: Recall, width: int) -> "Working | Contest":
+def working_for(result: Recall, width: int) -> "Working | Competition":
     """Return what writes out this network's working, in tables of up to `width` columns."""
     wiring = result.network.wiring
-    return Contest(result, width) if wiring is None else Working(result, wiring, width)
+    return Competition(result, width) if wiring is None else Working(result, wiring, width)
 
 
 @dataclass(frozen=True)
@@ -125,9 +126,12 @@ class Working:
         result, updates = self.result, self.result.explain(probe)
         energy = result.network.energy(result.starts[[probe]])
         yield self._state("Start: ", result.starts[probe], None if energy is None else energy[0])
-        if is_given_pass(result, probe, 1):
+        if is_given_pass(result.network, result.single_run(probe), 1):
             yield sentence("One layer is blank, so step 1 leaves the other as it was given.")
-        cycle = find_cycle(result, probe) if result.run.stops[probe] == CYCLE else None
+        cycle = None
+        if result.run.stops[probe] == CYCLE:
+            steps_a_round = len(result.network.layers) if result.dynamics.update == "sync" else 1
+            cycle = first_cycle(result.trace(probe).states, steps_a_round)
         shown = [each for each in updates if cycle is None or each.step <= cycle.stop]
         for title, group in groupby(shown, key=self._title):
             yield Heading(title, 3)
@@ -276,7 +280,7 @@ class Working:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Competition:
     """The working of a network whose stored patterns compete, in tables of `width` columns."""
 
     result: Recall
@@ -313,8 +317,7 @@ class Contest:
         return Tabular(["pattern", "dot product", "score"], rows)
 
     def _round(self, updates: Sequence[NeuronUpdate]) -> Iterator[Block]:
-        old, new = (np.array([getattr(each, key) for each in updates]) for key in ("old", "new"))
-        share = figure(inhibition(old, new))
+        old, share = np.array([each.old for each in updates]), figure(updates[0].inhibition)
         yield Heading(f"Step {updates[0].step}: each loses {share} of the others' sum", 3)
         rows = [
             [

@@ -1,0 +1,322 @@
+"""Every hint that assoc gives: why training or a recall went badly, and what would help.
+
+A hint belongs here only if it is seldom wrong, so most are first checked against the data.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+
+from .arrays import NONE, Cells, Floats, Indices, Mask
+from .dynamics.settings import Dynamics
+from .errors import counted, listed
+from .experiments.checkup import Checkup
+from .nearest.search import closest_pair, kinds_of, nearest
+from .network import Network
+from .patterns import Patterns
+from .recall.judge import Outcome, judge
+from .recall.probes import Probes
+from .recall.result import Recall
+from .registry import rules_of
+
+MANY = 0.25  # the share of probes that must go astray before anything is said
+SAMPLE = 200  # probes that a hint is checked on
+NEARER = 2 / 3  # a distance is clearly smaller if it is at most this share of another
+ALIKE = 0.3  # a probe looks like a pattern if it differs in less than this share
+
+
+def after_training(network: Network, checkup: Checkup) -> list[str]:
+    """Pass on what the rule had to say, and say why patterns are not held."""
+    advice = list(network.training.notes)
+    if not len(network.patterns):
+        return advice
+    advice += _clashes(network)
+    if not checkup.stored.any() and network.keeps_any_state():
+        advice.append(_corrects_nothing(network))
+    if not network.stable.all():
+        advice += _remedies(network)
+    return advice
+
+
+def _clashes(network: Network) -> Iterator[str]:
+    """Point out what no rule can store."""
+    patterns, stored = network.patterns, network.stored
+    # Two copies of an example do no harm within one class.
+    answers = patterns.classes or patterns.names
+    groups = _equal_rows(stored, answers)
+    if twins := [names for rows, names in groups if len({answers[row] for row in rows}) > 1]:
+        yield (
+            f"These are the same pattern under different names: {_sets(twins)}. "
+            "No network can tell them apart. Keep one of each, or redraw the others."
+        )
+    if patterns.targets is None:
+        return
+    for cells, what, fix in (
+        (patterns.cells, "have the same pattern but different targets", "Keep one of each"),
+        (patterns.targets, "share a code", "Give each its own code, or use `model='hamming'`"),
+    ):
+        groups = _equal_rows(cells, patterns.names)
+        if clashing := [names for rows, names in groups if (stored[rows] != stored[rows[0]]).any()]:
+            yield (
+                f"These pairs {what}: {_sets(clashing)}. One side of a BAM leads to just one "
+                f"other side, so at most one of each set is stable. {fix}."
+            )
+
+
+def _equal_rows(cells: Cells, names: Sequence[str]) -> list[tuple[list[int], str]]:
+    """Find the sets of equal rows, each with its names in words."""
+    members: dict[int, list[int]] = {}
+    for row, kind in enumerate(kinds_of(cells).tolist()):
+        members.setdefault(kind, []).append(row)
+    groups = [rows for rows in members.values() if len(rows) > 1]
+    return [(rows, listed(dict.fromkeys(names[row] for row in rows))) for rows in groups]
+
+
+def _sets(names: list[str]) -> str:
+    return "; ".join(names[:5]) + (f"; and {len(names) - 5:,} more sets" if len(names) > 5 else "")
+
+
+def _corrects_nothing(network: Network) -> str:
+    fact = "This network also leaves most random states unchanged, so it corrects nothing."
+    if network.training.custom:  # nothing is known of how its weights came about
+        return fact
+    if network.training.options.get("diagonal"):
+        return f"{fact} Try `diagonal=0`."
+    return f'{fact} Store fewer or larger patterns, or use `model="dense"`.'
+
+
+def _remedies(network: Network) -> Iterator[str]:
+    """Say what would make the unstable patterns stable, from the way that they were trained."""
+    rule, training, others = network.rule, network.training, rules_of(network.model)
+    if rule is None:
+        return
+    if training.options.get("threshold") is not None or training.options.get("diagonal", 0) < 0:
+        yield "The `threshold=` or `diagonal=` that was set may be the cause. Try without it."
+    if training.tie not in (None, "keep"):
+        yield 'A neuron whose field equals its threshold may be the cause. Try `tie="keep"`.'
+    if "max" in others and rule.name != "max":
+        yield 'Near patterns pull on each other. With `rule="max"`, all are stable.'
+    if "robust" in others and "projection" in rule.name:
+        yield 'The pseudo-inverse needs independent patterns and targets. Try `rule="robust"`.'
+    elif "robust" in others and not rule.optimised:
+        yield (
+            f"The {rule.name} rule fails on patterns that are alike or too many. "
+            'Try `rule="robust"` or `rule="projection"`.'
+        )
+    if network.patterns.targets is not None:
+        yield from _short_codes(network.patterns.targets)
+    elif rule.optimised:
+        yield from _too_many(network)
+
+
+def _short_codes(codes: Cells) -> Iterator[str]:
+    """Each X neuron is one threshold unit on the codes, and m inputs set at most m + 1 freely."""
+    count, length = codes.shape
+    if count > length + 1 and ((codes > 0).sum(axis=1) != 1).any():
+        yield (
+            f"Codes of {counted(length, 'cell')} are too short for {count:,} pairs: a matrix "
+            f"is sure to map back only {length + 1:,}. Use longer codes, or none for one-hot ones."
+        )
+
+
+def _too_many(network: Network) -> Iterator[str]:
+    patterns = network.patterns
+    pair = closest_pair(patterns.cells)
+    if pair and pair[2] == 1:
+        first, second = (patterns.names[row] for row in pair[:2])
+        yield f"{first} and {second} differ in one cell, so both are stable only on a tie."
+    yield (
+        f"{counted(len(patterns), 'pattern')} like these are more than {patterns.size:,} "
+        'neurons hold under this rule. Use fewer or larger ones, or `model="dense"`.'
+    )
+
+
+def after_recall(result: Recall, *, from_files: bool) -> list[str]:
+    """Name the likeliest cause, if many probes fail. Probes `from_files` may have been misread."""
+    network, verdict = result.network, result.verdict
+    if not len(network.patterns) or result.dynamics.temperature:
+        return []
+    is_lost = np.isin(verdict.codes, (Outcome.SPURIOUS, Outcome.INVERSE, Outcome.CYCLE))
+    has_failed = np.where(verdict.expected == NONE, is_lost, ~verdict.is_correct)
+    has_failed &= ~np.isin(verdict.codes, (Outcome.REJECTED, Outcome.LIMIT))  # both were asked for
+    crowd = _crowd(result)
+    if has_failed.mean() < MANY and not crowd.any():
+        return []
+    astray = np.flatnonzero(has_failed | crowd)
+    sample = astray[:: -(-len(astray) // SAMPLE)]
+    probes = result.presented.take(sample.tolist())
+    causes = chain(
+        _misreadings(probes.patterns, network.presented(result.dynamics.reverse))
+        if from_files
+        else (),
+        _coincidental_names(result),
+        _other_model(network, probes) if network.patterns.classes else (),
+        _unstable(network, verdict.references[sample]),
+    )
+    if len(sample) > 1:  # one miss says nothing about the method
+        causes = chain(causes, _own_dynamics(result), _other_model(network, probes))
+        if crowd.any() or (verdict.codes == Outcome.SPURIOUS).mean() >= MANY:
+            causes = chain(
+                causes, _like_nothing(probes.patterns, network.presented(result.dynamics.reverse))
+            )
+    advice = list(islice(causes, 1))
+    if crowd.any():
+        share = "All" if crowd.all() else f"{crowd.sum():,} of the"
+        advice.insert(0, f"{share} {len(result):,} probes end in the same state.")
+    return advice
+
+
+def _crowd(result: Recall) -> Mask:
+    """Mark the probes that end in one state, if nearly all do and should not."""
+    nobody = np.zeros(len(result), bool)
+    if len(result) < 3 or len(result.network.patterns) < 2:
+        return nobody
+    states = [state.tobytes() for state in result.run.states]
+    commonest, count = Counter(states).most_common(1)[0]
+    crowd = np.array([state == commonest for state in states])
+    if count < max(3, 0.8 * len(result)):
+        return nobody
+    is_judged = result.presented.expected != NONE
+    if is_judged.any():
+        return (
+            crowd if (crowd & is_judged & ~result.verdict.is_correct).sum() > count / 2 else nobody
+        )
+    # Noisy copies of one pattern rightly end together.
+    is_far = result.probe_distances > ALIKE * np.count_nonzero(result.starts, axis=1)
+    is_astray = is_far | (result.verdict.codes != Outcome.RECALLED)
+    return crowd if is_astray[crowd].mean() > 0.5 else nobody
+
+
+def _misreadings(probes: Patterns, own: Patterns) -> Iterator[str]:
+    """Find a way of reading the probes that brings them much nearer to the stored patterns."""
+    if _gap(-probes.cells, own.cells) < NEARER * _gap(probes.cells, own.cells):
+        yield (
+            "The probes look like stored patterns with on and off swapped. Say what is on with "
+            '`ink=`, such as `ink="white"`.'
+        )
+    elif min(own.shape) == 1:
+        return
+    elif _has_blank_band(probes.bitmaps, own.cells):
+        yield (
+            "A wide band of each probe is all one colour, and the rest fits a stored pattern. "
+            "If that part is missing, mark it as unknown with `mask=`."
+        )
+    elif not own.reading.get("fit") and len(own) <= 5 * SAMPLE and _fits_better(probes, own):
+        yield "The probes match once they are cropped and centred. Train with `fit=True`."
+
+
+def _has_blank_band(bitmaps: Cells, stored: Cells) -> bool:
+    """Tell whether the differences from the stored patterns lie in lines of one colour."""
+    cells = bitmaps.reshape(len(bitmaps), -1)
+    for axis in (2, 1):
+        is_plain = np.abs(bitmaps.sum(axis=axis, keepdims=True)) == bitmaps.shape[axis]
+        rest = (bitmaps * ~is_plain).reshape(cells.shape)
+        is_band = 0.2 <= is_plain.mean() <= 0.7
+        if is_band and _gap(rest, stored) < 0.25 * _gap(cells, stored):
+            return True
+    return False
+
+
+def _fits_better(probes: Patterns, own: Patterns) -> bool:
+    from .formats.patterns.fitting import fit_stack
+
+    fitted = (
+        fit_stack(each.bitmaps, each.shape, spare_noisy=False).reshape(len(each), -1)
+        for each in (probes, own)
+    )
+    return _gap(*fitted) < NEARER * _gap(probes.cells, own.cells)
+
+
+def _coincidental_names(result: Recall) -> Iterator[str]:
+    """Notice probes that share one stored pattern's name, and clearly look like another."""
+    expected = result.presented.expected
+    (rows,) = ((expected >= 0) & ~result.verdict.is_correct).nonzero()
+    if not result.presented.by_name or len(rows) < result.judged / 3:
+        return
+    network, starts = result.network, result.starts[rows]
+    own, closest = network.patterns, nearest(starts, network.stored).position
+    to_closest = _differences(starts, network.stored[closest])
+    to_expected = _differences(starts, network.stored[expected[rows]])
+    is_other = (to_closest < NEARER * to_expected) & (to_closest < ALIKE)
+    answers = np.array(own.classes or own.names)
+    is_other &= answers[closest] != answers[expected[rows]]
+    if is_other.sum() >= result.judged / 3:
+        first = int(is_other.argmax())
+        others = f" ({is_other.sum():,} probes are like this)" if is_other.sum() > 1 else ""
+        yield (
+            f"By its name, probe {result.probes.names[rows[first]]} should be "
+            f"{answers[expected[rows[first]]]}, but it looks like {answers[closest[first]]}"
+            f"{others}. If the names are a coincidence, add `expect=False`."
+        )
+
+
+def _unstable(network: Network, wanted: Indices) -> Iterator[str]:
+    """Notice that the `wanted` patterns are not even fixed points."""
+    if (~network.stable[wanted]).mean() >= 0.5:
+        unstable = int((~network.stable).sum())
+        fact = (
+            f"{unstable:,} of the {counted(len(network.patterns), 'stored pattern')} "
+            f"{'is' if unstable == 1 else 'are'} not stable."
+        )
+        yield " ".join([fact, *islice(_remedies(network), 1)])
+
+
+def _own_dynamics(result: Recall) -> Iterator[str]:
+    """Notice that the network loses half as many unclamped, or in its own update order."""
+    network, asked = result.network, result.dynamics
+    if asked.clamp:
+        other = replace(asked, clamp=False)
+        hint = "Some clamped cells are wrong. Without `clamp=`, more are recalled."
+    else:
+        other = network.resolve(Dynamics(reverse=asked.reverse, seed=asked.seed))
+        hint = f'`update="{other.update}"` loses at most half as many. Try it.'
+        if other.update == asked.update:
+            return
+    # The sample is of all probes, as other dynamics may lose some that these recall.
+    sample = slice(None, None, -(-len(result) // SAMPLE))
+    again = judge(network, other, result.starts[sample], result.presented.expected[sample])
+    before, after = (
+        ~each.is_correct & (each.codes != Outcome.RECALLED) for each in (result.verdict, again)
+    )
+    if after.sum() <= before[sample].sum() / 2:
+        yield hint
+
+
+def _other_model(network: Network, probes: Probes) -> Iterator[str]:
+    """Name a model that keeps the patterns, if one matrix fails where the nearest is right."""
+    own, cells, expected = network.patterns, probes.patterns.cells, probes.expected
+    if network.wiring is None or own.targets is not None:
+        return
+    closest = nearest(cells, own.cells).position
+    answers = np.array(own.classes or own.names)
+    is_right = (expected >= 0) & (answers[closest] == answers[expected.clip(0)])
+    is_alike = _differences(cells, own.cells[closest]) < ALIKE
+    if np.where(expected == NONE, is_alike, is_right).mean() > 0.5:
+        start = "nearest to their answer" if (expected != NONE).any() else "near a stored pattern"
+        model = (
+            '`model="classifier"`, which is made for classes'
+            if own.classes
+            else '`model="hamming"`, which always ends on the nearest'
+        )
+        yield f"Most that go astray start {start}. Train with {model}."
+
+
+def _like_nothing(probes: Patterns, own: Patterns) -> Iterator[str]:
+    if _gap(probes.cells, own.cells) >= ALIKE:
+        yield (
+            f"Most that go astray differ from every stored pattern in {ALIKE:.0%} of their cells "
+            f"or more. To set such probes apart, add `reject={ALIKE - 0.05:g}`."
+        )
+
+
+def _differences(probes: Cells, patterns: Cells) -> Floats:
+    """Return the share of each probe's known cells that differ from its pattern."""
+    return (probes == -patterns).sum(axis=1) / np.count_nonzero(probes, axis=1).clip(1)
+
+
+def _gap(probes: Cells, stored: Cells) -> float:
+    """Return the typical share of a probe's known cells that differ from the nearest pattern."""
+    return float(np.median(_differences(probes, stored[nearest(probes, stored).position])))

@@ -1,0 +1,142 @@
+"""The working of a Hopfield network or a BAM: every update, with the numbers that decided it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from ..arrays import Cells, Floats, Integers, Numbers
+from ..dynamics.kernel import FIXED_POINT
+from ..dynamics.settings import Dynamics
+from ..dynamics.trace import ONE_UPDATE_A_STEP, NeuronUpdate, SingleRun, every_update
+from ..network import Network
+from ..weights.annealing import PASSES
+from ..weights.wiring import Wiring
+
+
+def work_through(network: Network, wiring: Wiring, run: SingleRun) -> list[NeuronUpdate]:
+    """Return each update of one probe's run, down to the sweep that confirms its rest."""
+    board, dynamics = _Blackboard(network, wiring, run), run.dynamics
+    updates = list(_graded_passes(run, board)) if dynamics.update == "graded" else []
+    log = every_update(network.repeat, run).tolist()
+    for step, rows in groupby(log, key=lambda row: row[0]):
+        if (dynamics.update == "graded" and step <= PASSES) or is_given_pass(network, run, step):
+            continue
+        changes = [(neuron, new) for _, _, neuron, new in rows]
+        if step < len(wiring.layers) or dynamics.update == "sync":
+            updates += board.update(step, dict(changes), is_pass=True)
+        else:
+            updates += [each for at, new in changes for each in board.update(step, {at: new})]
+    if run.stop == FIXED_POINT:
+        for step, neurons in enumerate(_confirming(network, run), run.steps + 1):
+            wanted = {at: int(board.state[at]) for at in neurons}
+            unchanged = board.update(step, wanted, is_pass=dynamics.update == "sync")
+            updates += [replace(each, confirms=True) for each in unchanged]
+    return updates
+
+
+def count_updates(dynamics: Dynamics, steps: Integers, neurons: int) -> float:
+    """Estimate how many lines the working of runs of these lengths has."""
+    lengths = steps.astype(np.float64)
+    passes = np.minimum(lengths, PASSES) if dynamics.update == "graded" else 0
+    each = 1 if dynamics.update in ONE_UPDATE_A_STEP else neurons
+    return float((lengths * each + (passes + 2) * neurons).sum())
+
+
+def is_given_pass(network: Network, run: SingleRun, step: int) -> bool:
+    """Tell whether this is a BAM's first pass from a blank layer, which leaves the given one."""
+    if step >= len(network.layers):
+        return False
+    near, far = (run.start[layer.cells] for layer in network.layers)
+    near, far = (far, near) if run.dynamics.reverse else (near, far)
+    return bool(far.all() and not near.any())
+
+
+class _Blackboard:
+    """One probe's state, with its fields and energy worked out again whenever it changes."""
+
+    def __init__(self, network: Network, wiring: Wiring, run: SingleRun) -> None:
+        self.network, self.temperature = network, run.dynamics.temperature
+        self.wiring, self.thresholds = wiring, wiring.thresholds / wiring.divisor + 0.0
+        self.move_to(run.start)
+
+    def move_to(self, state: Cells) -> None:
+        wiring, self.state = self.wiring, state
+        self.inputs = wiring.levels(state)
+        self.fields = wiring.fields(state[None])[0].astype(np.float64) / wiring.divisor + 0.0
+        self.energy = float(wiring.energy(state[None])[0]) if wiring.symmetric else None
+
+    def update(
+        self, step: int, wanted: dict[int, int], is_pass: bool = False
+    ) -> list[NeuronUpdate]:
+        """Set these neurons all at once, and write a line for each."""
+        before, inputs, fields = self.state, self.inputs, self.fields
+        if any(before[at] != new for at, new in wanted.items()):
+            after = before.copy()
+            after[list(wanted)] = list(wanted.values())
+            self.move_to(after)
+        levels = (0, None, 1) if self.wiring.binary else (-1, 0, 1)
+        return [
+            self.line(step, at, fields, inputs, levels[before[at] + 1], levels[new + 1], is_pass)
+            for at, new in wanted.items()
+        ]
+
+    def line(
+        self,
+        step: int,
+        position: int,
+        fields: Floats,
+        inputs: Numbers,
+        old: float | None,
+        new: float | None,
+        is_pass: bool,
+    ) -> NeuronUpdate:
+        """Write down an update that has led to the present state."""
+        layer, neuron = self.network.locate(position)
+        field, threshold = float(fields[position]), float(self.thresholds[position])
+        probability = None
+        if self.temperature and step >= len(self.wiring.layers):  # a BAM's first pass is cold
+            probability = (1 + math.tanh((field - threshold) / self.temperature)) / 2
+        return NeuronUpdate(
+            step=step,
+            layer=layer,
+            neuron=neuron,
+            field=field,
+            threshold=threshold,
+            old=old,
+            new=new,
+            energy=self.energy,
+            probability=probability,
+            is_pass=is_pass,
+            inputs=inputs,
+            state=self.state,
+        )
+
+
+def _graded_passes(run: SingleRun, board: _Blackboard) -> Iterator[NeuronUpdate]:
+    """Write a line for each free neuron in each pass, and leave the board on the last signs."""
+    trace, wiring, dynamics = board.network.trace(run), board.wiring, run.dynamics
+    assert trace.activations is not None
+    levels = (1 + trace.activations) / 2 if wiring.binary else trace.activations
+    for step in range(1, min(len(trace) - 1, PASSES) + 1):
+        index = (dynamics.reverse + step) % len(wiring.layers)
+        cells, old, new = wiring.layers[index], levels[step - 1], levels[step]
+        fields = np.zeros(len(old))
+        fields[cells] = old[wiring.layers[index - 1]] @ wiring.into(index).matrix / wiring.divisor
+        board.move_to(trace.states[step])
+        for at in range(len(old))[cells] if not is_given_pass(board.network, run, step) else ():
+            if not (dynamics.clamp and run.start[at]):
+                yield board.line(step, at, fields, old, float(old[at]), float(new[at]), True)
+
+
+def _confirming(network: Network, run: SingleRun) -> list[list[int]]:
+    """List the free neurons of each step that confirms a rest: a sweep, or a pass of each layer."""
+    dynamics, start = run.dynamics, run.start
+    steps = [[number - 1 for number in dynamics.order or range(1, len(start) + 1)]]
+    if dynamics.update == "sync":
+        steps = [list(range(len(start))[layer.cells]) for layer in network.layers]
+        # Step 1 sets the far layer, and then the two take turns.
+        steps = steps[:: 1 if (run.steps + dynamics.reverse) % 2 else -1]
+    return [[at for at in step if not (dynamics.clamp and start[at])] for step in steps]
