@@ -37,7 +37,9 @@ def by_recall(network):
         for reverse in (False, True)[: 1 + both]:
             cells = network.presented(reverse).cells[row]
             probes = cells * (1 - 2 * np.eye(len(cells), dtype=int))
-            right += network.recall(probes, expect=name, reverse=reverse).is_correct.tolist()
+            right += network.recall(
+                probes, expect=name, reverse=reverse
+            ).verdict.is_correct.tolist()
         fragile.append(bool(network.stable[row]) and not all(right))
         uncorrected.append(bool(network.stable[row]) and not any(right))
     return fragile, uncorrected

@@ -220,7 +220,7 @@ def test_factors_give_what_their_matrix_gives_and_an_edited_matrix_wins(tmp_path
 
 def test_very_fine_factors_stay_exact():
     network = assoc.train(chance(3, 4200), rule="projection")
-    assert network.wiring.forward.reach * network._engines.graded._shades < 2**53
+    assert network.wiring.forward.reach * network._engines.graded._levels < 2**53
     assert network.recall(noise=0.3, update="graded").rate == 1
 
 

@@ -40,7 +40,7 @@ def trained(options, size):
 def is_corrected(network, row, flipped, reverse=False):
     probes = network.presented(reverse).cells[row] * np.where(flipped, -1, 1)
     answer = (network.patterns.classes or network.patterns.names)[row]
-    return network.recall(probes, expect=answer, reverse=reverse).is_correct
+    return network.recall(probes, expect=answer, reverse=reverse).verdict.is_correct
 
 
 def true_radii(network, reverse):

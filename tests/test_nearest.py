@@ -1,7 +1,5 @@
 """The nearest-pattern search, and the two models that take short cuts through it."""
 
-from assoc_cli.advice import after_training
-from assoc_cli.experiments.checkup import check
 import math
 import subprocess
 import sys
@@ -12,8 +10,10 @@ import pytest
 import reference
 
 import assoc_cli as assoc
+from assoc_cli.advice import after_training
 from assoc_cli.dynamics import kernel
 from assoc_cli.dynamics.run import streams_for
+from assoc_cli.experiments.checkup import check
 from assoc_cli.nearest.search import Index, ceiling, closest_pair, nearest
 
 UPDATES = ("steepest", "async", "sequential", "random", "sync")

@@ -125,7 +125,7 @@ class GradedNeurons:
         return drive
 
     def _sure(self, activations: list[Numbers]) -> tuple[Numbers, Cells]:
-        """Find the probes where every |v| >= 1/2 and the signs are a strict fixed point."""
+        """Find the probes with all |v| >= 1/2, whose signs are a strict fixed point."""
         doubts = [(np.abs(each) < self._levels / 2).any(axis=1) for each in activations]
         (rows,) = (~np.logical_or.reduce(doubts)).nonzero()
         signs = np.hstack([np.sign(each[rows]).astype(np.int8) for each in activations])
@@ -146,7 +146,7 @@ class GradedNeurons:
 
     @cached_property
     def _thresholds(self) -> list[Numbers]:
-        """Each layer's thresholds times `LEVELS`. A 0/1 unit sends (1 + v) / 2, which moves them."""
+        """Each layer's scaled thresholds. A 0/1 unit sends (1 + v) / 2, which moves them."""
         wiring, thresholds = self.wiring, self.wiring.thresholds
         if wiring.binary:
             thresholds = 2 * thresholds - wiring.fields(np.ones((1, len(thresholds)), np.int8))[0]

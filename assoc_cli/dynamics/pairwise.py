@@ -17,9 +17,7 @@ from .settings import Dynamics
 MATRIX_FROM_RANK = 200
 
 
-
-
-def run_from_probes(
+def settle(
     engines: "PairwiseEngines", starts: Cells, dynamics: Dynamics, streams: Integers, log: Log
 ) -> Run:
     """Run whole states to rest, and leave `starts` as they are.

@@ -291,9 +291,3 @@ def _as_streams(bits: Numbers) -> Integers:
 @cache
 def _salt(size: int) -> Integers:
     return np.multiply.accumulate(np.full(size, updates.MULTIPLIER, np.uint64))
-
-
-
-
-
-

@@ -236,10 +236,6 @@ def change(
     return changes + 1
 
 
-
-
-
-
 def advance(stream: int) -> int:
     """Return the random number generator's next state."""
     return stream * MULTIPLIER & MODULUS_MASK

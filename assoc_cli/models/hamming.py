@@ -53,7 +53,9 @@ class Hamming(Selector):
         steps = steps_to_compete(activations, *self._terms(dynamics))
         states, stops = self._verdict(activations)
         states = with_known_cells(states, starts) if dynamics.clamp else states
-        return Run(states, stops, steps, (states != starts).sum(axis=1), np.empty((len(starts), 0), int))
+        return Run(
+            states, stops, steps, (states != starts).sum(axis=1), np.empty((len(starts), 0), int)
+        )
 
     def step_limit(self, asked: int | None) -> int:
         return asked or UNLIMITED

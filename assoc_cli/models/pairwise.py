@@ -140,7 +140,7 @@ class Pairwise(Network):
     def settle(
         self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log = NO_LOG
     ) -> Run:
-        return pairwise.run_from_probes(self._engines, starts, dynamics, streams, log)
+        return pairwise.settle(self._engines, starts, dynamics, streams, log)
 
     def advance(self, states: Cells, dynamics: Dynamics) -> Cells:
         layers = len(self.layers)

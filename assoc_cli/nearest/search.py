@@ -1,6 +1,5 @@
 """The one search for the stored patterns that are nearest to a batch of states, and its uses."""
 
-from ..arrays import Floats, Indices, Integers, Mask
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Numbers, exact_float, overlaps
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, exact_float, overlaps
 from ..patterns import Patterns
 from ..threads import cores, thread_pool
 

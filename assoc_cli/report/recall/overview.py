@@ -144,7 +144,7 @@ def _states(result: Recall, rows: list[int], numbers: bool) -> dict[str, list[An
 def _is_inline(result: Recall) -> bool:
     """Tell whether the states are vectors short enough for the table to hold."""
     return all(
-        rows == 1 and size <= LONGEST_INLINE // 2 for _, (rows, size) in result.network.layers
+        layer.shape[0] == 1 and layer.size <= LONGEST_INLINE // 2 for layer in result.network.layers
     )
 
 
