@@ -8,7 +8,6 @@ import pytest
 import reference
 
 import assoc_cli as assoc
-from assoc_cli.dynamics import pairwise
 from assoc_cli.weights.links import Factors
 
 f32 = np.float32
@@ -201,9 +200,10 @@ def test_a_pair_is_recalled_from_its_y_side_given_as_part_of_a_state():
     assert np.array_equal(result.run.states, network.stored)
 
 
-def test_probes_that_the_passes_bring_to_rest_never_reach_the_kernel(monkeypatch):
-    monkeypatch.setattr(pairwise, "run_kernel", None)
-    assert trained("robust").recall(flips=1).rate == 1
+def test_the_passes_alone_mend_one_flip():
+    result = trained("robust").recall(flips=1)
+    assert result.rate == 1
+    assert result.steps.max() < 40
 
 
 def test_factors_give_what_their_matrix_gives_and_an_edited_matrix_wins(tmp_path):
@@ -220,8 +220,10 @@ def test_factors_give_what_their_matrix_gives_and_an_edited_matrix_wins(tmp_path
 
 def test_very_fine_factors_stay_exact():
     network = assoc.train(chance(3, 4200), rule="projection")
-    assert network.wiring.forward.reach * network._engines.graded._levels < 2**53
-    assert network.recall(noise=0.3, update="graded").rate == 1
+    result = network.recall(noise=0.3, update="graded")
+    alone = network.recall(result.probes[:1], update="graded")
+    assert result.rate == 1
+    assert np.array_equal(alone.trace(0).activations, result.trace(0).activations)
 
 
 def test_a_file_with_a_wild_annealing_is_refused(tmp_path):

@@ -61,14 +61,12 @@ def test_the_search_agrees_with_counting_cells(count, size):
     assert index.shortlists(probes, 9).tolist() == order[:, :9].tolist()
 
 
-def test_threads_and_blocks_change_no_answer(monkeypatch):
-    stored, probes = crowd(30, 130, 200, seed=0)
-    table = differences(probes, stored)
-    for limit in ("TABLE_ENTRIES", "PACKED_FROM", "THREADS_FROM"):
-        monkeypatch.setattr(f"assoc_cli.nearest.search.{limit}", 1)
-        for batch in (200, 1):
-            leaders = Index(stored).leaders(probes[:batch])
-            assert leaders.first.tolist() == table.argmin(axis=1)[:batch].tolist()
+@pytest.mark.slow
+def test_a_search_that_is_large_enough_for_threads_agrees_with_a_matrix_product():
+    stored, probes = crowd(2500, 130, 2000, seed=0)
+    nearest_rows = (probes.astype(np.float32) @ stored.T.astype(np.float32)).argmax(axis=1)
+    for batch in (2000, 1):
+        assert np.array_equal(Index(stored).leaders(probes[:batch]).first, nearest_rows[:batch])
 
 
 @pytest.mark.usefixtures("either_search")

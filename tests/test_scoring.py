@@ -81,9 +81,11 @@ def test_a_matrix_that_stores_nothing_has_fixed_points_and_no_scores():
     result = assoc.from_matrix([[0, 1], [1, 0]]).recall(bits("11", "10"))
     assert (result.outcomes, result.judged, result.rate) == (["fixed", "fixed"], 0, None)
     assert result.matches == result.nearest == result.mixtures == result.classes == [None, None]
-    for score in ("probe_distances", "wrong_bits", "overlaps"):
+    for score in ("probe_distances", "overlaps"):
         with pytest.raises(assoc.AssocError, match="stores no patterns"):
             getattr(result, score)
+    with pytest.raises(assoc.AssocError, match="stores no patterns"):
+        result.verdict.came_back(0)
 
 
 @pytest.mark.parametrize("model", MODELS)

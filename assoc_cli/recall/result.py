@@ -121,7 +121,6 @@ class Recall(Table):
             targets=None if y is None else y.copy(),
             target_shape=own.target_shape,
             notes=(),
-            reading={},
         )
 
     @property
