@@ -17,6 +17,7 @@ from .experiments.checkup import Checkup
 from .nearest.search import closest_pair, kinds_of, nearest
 from .network import Network
 from .patterns import Patterns
+from .preparation import fit_stack
 from .recall.judge import Outcome, judge
 from .recall.probes import Probes
 from .recall.result import Recall
@@ -204,7 +205,7 @@ def _misreadings(probes: Patterns, own: Patterns) -> Iterator[str]:
             "A wide band of each probe is all one colour, and the rest fits a stored pattern. "
             "If that part is missing, mark it as unknown with `mask=`."
         )
-    elif not own.reading.get("fit") and len(own) <= 5 * SAMPLE and _fits_better(probes, own):
+    elif not own.preparation.fit and len(own) <= 5 * SAMPLE and _fits_better(probes, own):
         yield "The probes match once they are cropped and centred. Train with `fit=True`."
 
 
@@ -221,12 +222,7 @@ def _has_blank_band(bitmaps: Cells, stored: Cells) -> bool:
 
 
 def _fits_better(probes: Patterns, own: Patterns) -> bool:
-    from .formats.patterns.fitting import fit_stack
-
-    fitted = (
-        fit_stack(each.bitmaps, each.shape, spare_noisy=False).reshape(len(each), -1)
-        for each in (probes, own)
-    )
+    fitted = (fit_stack(each.bitmaps, each.shape).reshape(len(each), -1) for each in (probes, own))
     return _gap(*fitted) < NEARER * _gap(probes.cells, own.cells)
 
 

@@ -1,6 +1,6 @@
 """Named bitmaps: what every reader makes, and every rule and network takes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -9,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .arrays import Cells, Numbers, Shape, as_cells
+from .arrays import Cells, Integers, Mask, Numbers, Shape, as_cells
 from .display import Displayable
 from .errors import AssocError, check_count, counted, listed, suggestion
+from .preparation import Preparation
 
 MAX_CELLS = 200_000_000
 """The most cells in one set, over all its patterns."""
@@ -34,7 +35,7 @@ class Patterns(Displayable):
         notes: what a reader had to assume, such as padding.
         classes: each pattern's class. If all are named and a name repeats, these are the names.
         numbers: each pattern's place in the set that it was taken from, counted from 1.
-        reading: the `fit`, `cutoff` and `ink` that it was read with, which its probes need too.
+        preparation: how its pictures were made into cells, which is done to its probes too.
 
     >>> letters = Patterns.from_array([[1, 0, 0], [0, 1, 1]], names=["a", "b"])
     >>> letters["b"] + letters[:1]
@@ -50,7 +51,7 @@ class Patterns(Displayable):
     notes: tuple[str, ...] = ()
     classes: tuple[str, ...] | None = None
     numbers: tuple[int, ...] | None = None
-    reading: Mapping[str, Any] = field(default_factory=dict)
+    preparation: Preparation = field(default_factory=Preparation)
 
     def __post_init__(self) -> None:
         labels = self.labels
@@ -103,7 +104,7 @@ class Patterns(Displayable):
             classes=tuple(name for part in parts for name in part.classes or part.names)
             if any(part.classes for part in parts)
             else None,
-            numbers=numbers if len(set(numbers)) == len(numbers) else _continued(parts),
+            numbers=numbers if len(set(numbers)) == len(numbers) else _renumbered(parts),
         )
 
     @property
@@ -204,6 +205,8 @@ class Patterns(Displayable):
         """Return these pairs with their sides exchanged."""
         assert self.targets is not None and self.target_shape is not None
         sides: dict[str, Any] = {"targets": self.cells, "target_shape": self.shape}
+        # Targets are neither resized, fitted nor cut, but may be drawn in the same symbols.
+        sides["preparation"] = Preparation(ink=self.preparation.symbols)
         return replace(self, cells=self.targets, shape=self.target_shape, **sides)
 
     def __len__(self) -> int:
@@ -231,7 +234,7 @@ class Patterns(Displayable):
             parts = [part.without_targets() for part in parts]
         return Patterns.joined(parts)
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Integers:
         # A product of int8 arrays would overflow in silence from 128 cells up.
         return np.array(self.cells, dtype or np.int32, copy=copy)
 
@@ -244,10 +247,10 @@ class Patterns(Displayable):
 
 
 def as_patterns(given: Patterns | ArrayLike, shape: Shape | None = None) -> Patterns:
-    """Take patterns as they are, or make them from an array.
+    """Return `Patterns` as they are, or make them from an array.
 
-    If they are meant to have a `shape`, an array of that shape is one pattern, as is a column of
-    that many cells, and rows of that many cells are bitmaps.
+    Given the `shape` that a network takes, an array of that shape or a column of that many cells
+    is one pattern, and rows of that many cells are folded into it.
     """
     if isinstance(given, Patterns):
         return given
@@ -293,15 +296,15 @@ def _texts(values: Iterable[object], count: int, parameter: str) -> tuple[str | 
 
 
 def _has_default_targets(patterns: Patterns) -> bool:
-    """Tell whether a BAM would make as good targets by itself: a one-hot code for each pattern."""
+    """Tell whether it has no targets, or just the one-hot codes that a BAM makes by default."""
     if patterns.targets is None:
         return True
     on = patterns.targets > 0
     return bool((on.sum(axis=1) == 1).all() and (on.sum(axis=0) <= 1).all())
 
 
-def _continued(parts: Sequence[Patterns]) -> tuple[int, ...]:
-    """Number each part on from the highest number before it."""
+def _renumbered(parts: Sequence[Patterns]) -> tuple[int, ...]:
+    """Renumber the parts, so that each starts after the highest number of those before it."""
     numbers: list[int] = []
     offset = 0
     for part in parts:
@@ -323,9 +326,6 @@ def _check_alike(part: Patterns, first: Patterns) -> None:
             f"{later} and {earlier} differ in their targets. "
             "Give every pattern a target of one shape, or none."
         )
-
-
-# Turning a user's array of numbers into bipolar cells.
 
 
 def to_cells(bitmaps: ArrayLike) -> tuple[Cells, Shape]:
@@ -359,7 +359,7 @@ def is_missing(value: object) -> bool:
     return not isinstance(value, str) and str(value) in ("None", "nan", "<NA>")
 
 
-def _values_and_mask(bitmaps: ArrayLike) -> tuple[Numbers, Numbers]:
+def _values_and_mask(bitmaps: ArrayLike) -> tuple[Numbers, Mask]:
     try:
         if type(bitmaps) is np.ndarray:  # numpy.ma is slow to import, and most input has no mask
             return bitmaps, np.array(False)

@@ -243,7 +243,11 @@ def mat_bomb():
         ("a.npz", claiming_gigabytes("a.npy"), "once unpacked"),
         ("a.xlsx", claiming_gigabytes("xl/workbook.xml"), "once unpacked"),
         ("a.mat", mat_bomb(), "once unpacked"),
-        ("a.gz", gzip.compress(random.Random(0).randbytes(400_000))[:-4] + b"\0\0\0\x14", "once"),
+        (
+            "a.gz",
+            gzip.compress(random.Random(0).randbytes(400_000), mtime=0)[:-4] + b"\0\0\0\x14",
+            "once",
+        ),
         ("a.mat", b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400), "-v7"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
         ("a.pkl", b"\x80\x04", "pickle"),

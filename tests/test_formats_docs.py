@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from assoc_cli.formats import files, yaml_nodes
-from assoc_cli.formats.patterns import pictures, source, symbols
+from assoc_cli.formats.patterns import images, source, symbols
 from assoc_cli.formats.read import read_patterns
 from assoc_cli.patterns import MAX_CELLS, shape_text
 
@@ -37,6 +37,6 @@ def test_an_example_reads_as_stated(tmp_path, example):
 
 def test_every_symbol_and_limit_is_listed():
     assert all(f"`{symbol}`" in PAGE for symbol in symbols.INK + symbols.BACKGROUND)
-    limits = files.MAX_FILE_BYTES // 2**20, source.MAX_LINES, MAX_CELLS, pictures.MAX_PIXELS
+    limits = files.MAX_FILE_BYTES // 2**20, source.MAX_LINES, MAX_CELLS, images.MAX_PIXELS
     for limit in (*limits, yaml_nodes.MAX_DEPTH, yaml_nodes.MAX_ALIASED):
         assert f"| {limit:,} " in PAGE

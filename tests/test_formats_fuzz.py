@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from assoc_cli import random_patterns
 from assoc_cli.errors import AssocError
 from assoc_cli.formats.matrix import read_matrix
 from assoc_cli.formats.read import read_patterns
@@ -40,8 +41,8 @@ PIECES = [
     *(text.encode() for text in "Ж²\u2028\u00a0"),
 ]
 OPTIONS = [
-    {}, {}, {}, {"shape": (2, 3)}, {"shape": (1, 3)}, {"network_shape": (2, 3)},
-    {"network_shape": (5, 4)}, {"ink": "0"}, {"ink": "o"}, {"count": 2}, {"cutoff": "mean"},
+    {}, {}, {}, {"shape": (2, 3)}, {"shape": (1, 3)}, {"like": random_patterns(1, (2, 3))},
+    {"like": random_patterns(1, (5, 4))}, {"ink": "0"}, {"ink": "o"}, {"cutoff": "mean"},
     {"layout": "columns"}, {"only": "A"}, {"fit": True}, {"targets": False},
 ]  # fmt: skip
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from assoc_cli import random_patterns
 from assoc_cli.errors import AssocError
-from assoc_cli.formats import files
 from assoc_cli.formats.read import read_patterns
 from assoc_cli.patterns import row_strings
 
@@ -150,7 +150,7 @@ def test_images(read, name, content):
 def test_only_the_users_shape_resizes_an_image(read):
     large = encoded(painted(255, 0).resize((30, 20), Image.Resampling.NEAREST))
     assert pictures(read("a.png", large, shape=(2, 3), ink="white")) == ["#../##."]
-    assert read("a.png", large, network_shape=(2, 3)).shape == (20, 30)
+    assert read("a.png", large, like=random_patterns(1, (2, 3))).shape == (20, 30)
 
 
 def test_a_folder_is_read_in_natural_order(tmp_path):
@@ -177,10 +177,11 @@ def test_a_file_here_comes_before_a_bundled_set(read):
         read_patterns("./digits.yaml")
 
 
-def test_the_file_size_limit(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 10)
-    with pytest.raises(AssocError, match="larger than the limit"):
-        read("a.txt", "#." * 6)
+def test_the_file_size_limit(tmp_path):
+    with (tmp_path / "a.txt").open("wb") as file:
+        file.truncate(256 * 2**20 + 1)
+    with pytest.raises(AssocError, match="larger than the limit of 256 MiB"):
+        read_patterns("a.txt")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pytest
 
+from assoc_cli import random_patterns
 from assoc_cli.errors import AssocError
 from assoc_cli.formats.read import read_patterns
 from assoc_cli.patterns import row_strings
@@ -112,7 +113,7 @@ SAME_GLYPHS = {
     "UTF-16": (blocks().encode("utf-16"), {"encoding": "utf-16"}, UNNAMED),
     "stacked": (blocks("*", " ", between=""), SHAPE, UNNAMED),
     "row each": (records("{cells}", "1", "-1", ","), SHAPE, UNNAMED),
-    "row each, probes": (records("{cells}", "1", "0"), {"network_shape": (4, 5)}, UNNAMED),
+    "row each, probes": (records("{cells}", "1", "0"), {"like": random_patterns(1, (4, 5))}, UNNAMED),
     "savetxt": ("# set\n" + records("{cells}", "1.00e+00", "-1.00e+00", " "), SHAPE, UNNAMED),
     "one line": (records("{cells}", "1", "0", ",").replace("\n", ","), SHAPE, UNNAMED),
     "one column": (records("{cells}", "1", "-1", "\n"), SHAPE, UNNAMED),
@@ -190,7 +191,7 @@ def test_the_same_glyphs(read, case):
         ("i\n #\n\n #\n #\n\nL\n#\n#\n#\n##\n", {}, [".#/../.#/.#", "#./#./#./##"]),
         ("a\n\n##\n##\n\nb\n#\n##\n##\n", {}, ["../##/##", "#./##/##"]),
         ("  \n##\n# \n\n# \n  \n##\n", {}, ["../##/#.", "#./../##"]),
-        ("#\n#\n##\n", {"network_shape": (4, 3)}, ["#../#../##./..."]),
+        ("#\n#\n##\n", {"like": random_patterns(1, (4, 3))}, ["#../#../##./..."]),
         (" #\n\n #\n", {"shape": (3, 3)}, [".#./.../.#."]),
         ("X\nX\nXXX\n\nX\nXX\nXXX\n", {}, ["#../#../###", "#../##./###"]),
         ("  ***\n* ***\n** *\n ***\n", {}, ["..###/#.###/##.#./.###."]),
@@ -211,8 +212,7 @@ def test_the_same_glyphs(read, case):
         ("1 1 1\n", {}, ["###"]),
         ("1 ? -1\n", {}, ["#?."]),
         ("1 0 -1\n", {"ink": "1"}, ["#.."]),
-        ("#.\n.#\n##\n..\n", {"network_shape": (2, 2)}, ["#./.#", "##/.."]),
-        ("1 0 0\n0 1 0\n", {"count": 2}, ["#..", ".#."]),
+        ("#.\n.#\n##\n..\n", {"like": random_patterns(1, (2, 2))}, ["#./.#", "##/.."]),
         ("x1,x2,x3\n1,0,0\n0,1,0\n", {"shape": (2, 3)}, ["#../.#."]),
     ],
 )
@@ -229,7 +229,7 @@ def test_small_cases(read, text, options, expected):
         ("Data\n1,0,1\n0,1,0\n", {}, "shape=.2, 3."),
         ("101010\n111000\n", {}, "shape=.1, 6."),
         ("1 0 1\n0 1 0\n", {"shape": (2, 2)}, "cannot be cut"),
-        ("1 0 1\n0 1 0\n", {"network_shape": (3, 2)}, "the network's 3x2"),
+        ("1 0 1\n0 1 0\n", {"like": random_patterns(1, (3, 2))}, "the network's 3x2"),
         (blocks(), {"shape": (5, 4)}, "is 4x5, not 5x4"),
         (blocks(), {"shape": (2, 5)}, "is 4x5, not 2x5"),
         ("4 5 4\n" + blocks(), {}, "line 1: the size header says 4 5 4"),

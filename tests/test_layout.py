@@ -25,6 +25,7 @@ LAYERS = [
     "registry",
     "noise",
     "patterns",
+    "preparation",
     "display",
     "jit",
     "threads",

@@ -10,6 +10,7 @@ import reference
 
 import assoc_cli as assoc
 from assoc_cli.formats.weights import FORMAT_VERSION
+from assoc_cli.preparation import Preparation
 from assoc_cli.registry import RULES
 
 LETTERS = assoc.read_patterns("letters.yaml")
@@ -114,15 +115,15 @@ def test_factors_multiply_to_the_weights_which_win_if_edited(path):
 
 
 def test_what_a_network_remembers(path):
-    patterns = replace(LETTERS.with_classes("aab"), reading={"fit": True, "cutoff": 0.4})
+    patterns = replace(LETTERS.with_classes("aab"), preparation=Preparation((10, 7), True, 0.4))
     assoc.save(assoc.train(patterns, model="bam", rule="hebb", update="sync", tie="plus"), path)
     network = assoc.load(path)
     dynamics = network.recall().dynamics
     assert (dynamics.update, dynamics.tie, network.wiring.winner_take_all) == ("sync", "plus", True)
     assert network.recall(update="async").dynamics.update == "async"
-    assert (network.patterns.classes, network.patterns.reading) == (
+    assert (network.patterns.classes, network.patterns.preparation) == (
         ("a", "a", "b"),
-        patterns.reading,
+        patterns.preparation,
     )
     rewrite(path, {"winner_take_all": False})
     assert not assoc.load(path).wiring.winner_take_all

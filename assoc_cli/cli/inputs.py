@@ -100,14 +100,16 @@ class Pairing:
         self, patterns: "Patterns", reading: Reading, only: str | None, paired: bool = True
     ) -> "Patterns":
         """Keep the patterns that `only` names. The targets may be for all, or for just those."""
+        from ..formats.read import read_targets
+
         names = values.names(only)
         if self.targets is None:
             refuse("without --targets", target_shape=self.target_shape)
             return patterns.only(names) if names else patterns
         if not paired:
             raise AssocError("--targets gives a BAM its other side. Add --model bam.")
-        other = Reading(shape=self.target_shape, encoding=reading.encoding)
-        targets = other.read([self.targets], count=len(patterns), targets=False)
+        shape = values.shape("--target-shape", self.target_shape)
+        targets = read_targets(self.targets, len(patterns), shape=shape, encoding=reading.encoding)
         if len(targets) == len(patterns):
             patterns = patterns.paired_with(targets)
             return patterns.only(names) if names else patterns

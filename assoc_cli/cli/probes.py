@@ -1,6 +1,6 @@
 """The options of `assoc recall` that say what is presented, and reading the probes they name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from ..errors import AssocError, counted
@@ -69,18 +69,17 @@ class Presenting:
         if not network.takes_targets:
             refuse("to a network that is not a BAM", y_state=self.y_state)
         own = network.presented(reverse)
-        shape = network.patterns.shape if self.y_state else own.shape
+        like = network.patterns if self.y_state else own
         probes = self._typed(self.state, "--state", network)
         mask = None if self.mask is None else _read_mask(self.mask, own, reading, out)
         if files:
             refuse("together with probe files", random=self.random, state=self.state)
             has_targets = network.takes_targets and not self.y_state
-            hints = {"network_shape": shape, "remembered": own.reading, "targets": has_targets}
-            probes = reading.read(files, mask=mask, **hints)
+            probes = reading.read(files, like=like, mask=mask, targets=has_targets)
         elif self.random is not None:
             refuse("together with --state", random=self.state and self.random)
-            probes = random_patterns(self.random, shape, seed=seed, purpose=Purpose.STARTS)
-        if mask is not None and files and (reading.fit or own.reading.get("fit")):
+            probes = random_patterns(self.random, like.shape, seed=seed, purpose=Purpose.STARTS)
+        if mask is not None and files and (reading.fit or own.preparation.fit):
             out.notes(["The mask is not fitted. It is laid over each probe after that is."])
         return {
             "probes": probes,
@@ -105,11 +104,10 @@ class Presenting:
 
 
 def _read_mask(path: str, own: "Patterns", reading: Reading, out: Output) -> "Patterns":
-    # Fitting would crop a mask to its own ink, and a cutoff is for the shades of the probes.
-    ink = {key: value for key, value in own.reading.items() if key == "ink"}
-    mask = replace(reading, fit=False, cutoff=None, layout=None).read(
-        [path], network_shape=own.shape, remembered=ink, targets=False
-    )
+    from ..formats.read import read_mask
+
+    shape = reading.rows_and_columns
+    mask = read_mask(path, own, shape=shape, ink=reading.ink, encoding=reading.encoding)
     out.notes(mask.notes)
     if len(mask) == 1:
         out.notes([f"{path} makes {(mask.cells > 0).sum():,} of {mask.size:,} cells unknown."])

@@ -71,12 +71,11 @@ class Sources:
     def _parts(self, typed: Patterns | None, with_targets: bool) -> list[Patterns]:
         """Read each weight file, and each run of other files as the earlier patterns were read."""
         held, parts = self._held, []
-        hints = {} if held is None else {"network_shape": held.shape, "remembered": held.reading}
         for is_earlier, names in groupby(self.names, self.earlier.__contains__):
             if is_earlier:
                 parts += [replace(self.earlier[name].patterns, source=name) for name in names]
             else:
-                parts.append(self.reading.read([*names], targets=with_targets, **hints))
+                parts.append(self.reading.read([*names], targets=with_targets, like=held))
         if typed is not None:
             parts.append(
                 _reshaped(typed, parts[0].shape if parts else self.reading.rows_and_columns)

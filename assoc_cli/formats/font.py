@@ -10,15 +10,15 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from ..arrays import Shape
+from ..arrays import Mask, Shape, as_cells
 from ..errors import AssocError
 from ..patterns import Patterns
+from ..preparation import Pictures
 from .files import read_bytes
 from .patterns.readers import unzipped
-from .patterns.source import Source, excerpt
+from .patterns.source import Block, Source, excerpt
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom in pixels, from the pen's place on the baseline."""
@@ -55,6 +55,18 @@ def render_text(
     return replace(patterns, source=f"text in {source.where}")
 
 
+def read_font(data: bytes, source: Source) -> list[Block]:
+    """Read a bitmap font as a pattern file: a glyph for each of its printable characters."""
+    font = Font(data, source)
+    if not (characters := font.characters()):
+        raise source.error("it has no glyphs under Unicode numbers. Give a Unicode font.")
+    if len(characters) != data.count(b"\nSTARTCHAR"):
+        source.note("left out any glyph that is blank, or is no printable Unicode character.")
+    glyphs = as_cells(font.draw(characters, None if source.preparation.fit else source.wanted))
+    named = zip(glyphs, characters, strict=True)
+    return [Block(Pictures(glyph[None]), name, "image") for glyph, name in named]
+
+
 class Font:
     """A scalable or bitmap font, as FreeType reads it."""
 
@@ -76,7 +88,7 @@ class Font:
         candidates = sorted(self.listed) or map(chr, range(0x10000))
         return "".join(c for c in candidates if self._has(c) and self._ink_box(c))
 
-    def draw(self, characters: str, shape: Shape | None) -> NDArray[np.bool_]:
+    def draw(self, characters: str, shape: Shape | None) -> Mask:
         """Draw each character at this shape, or else at the font's usual one."""
         if not shape and self.is_bitmap:
             left, top, right, bottom = self._cell
@@ -104,7 +116,7 @@ class Font:
                 )
         raise self.source.error("not a font, or damaged. Give a .ttf, .otf, .bdf or .pcf file.")
 
-    def _scaled(self, character: str, shape: Shape) -> NDArray[np.bool_]:
+    def _scaled(self, character: str, shape: Shape) -> Mask:
         """Scale a glyph so that capitals fill the shape. What would stick out is squeezed in."""
         rows, columns = shape
         box = self._ink_box(character) or (0, 0, 0, 0)
@@ -124,7 +136,7 @@ class Font:
         # A stroke that straddles two cells covers less than half of each, and must not vanish.
         return cover > 0.4 * cover.max()
 
-    def _copied(self, character: str, shape: Shape) -> NDArray[np.bool_]:
+    def _copied(self, character: str, shape: Shape) -> Mask:
         """Keep a bitmap glyph's own pixels, enlarged by a whole factor, cropped or padded."""
         zoom = self._zoom(shape)
         height, width = -(-shape[0] // zoom), -(-shape[1] // zoom)

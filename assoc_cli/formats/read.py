@@ -1,29 +1,32 @@
-"""Reading patterns from files, folders, stdin and the bundled sets: parse, shape, pair."""
+"""Reading patterns from files, folders, stdin and the bundled sets.
 
-import math
-import re
-from collections.abc import Iterable, Mapping
+`patterns/__init__.py` lists the steps that each file goes through.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from ..arrays import Shape
 from ..errors import AssocError, check_choice, counted, listed
 from ..patterns import MAX_CELLS, Patterns
+from ..preparation import Cutoff, Preparation
 from .files import STDIN, display_name, locate, read_bytes
 from .patterns.cells import to_arrays
 from .patterns.folders import pattern_files
 from .patterns.pairing import pair_by_names
 from .patterns.readers import parse, unzipped
-from .patterns.shaping import shape_blocks, stack_variables
-from .patterns.source import Block, Cutoff, Layout, NoPatterns, Source
+from .patterns.shaping import stack_variables, to_patterns
+from .patterns.source import PROBE_NAME, Block, Layout, NoPatterns, Source
 
-_PROBE = re.compile(r"(?i)test|probe|nois[ey]|query|corrupt|distort|partial")
-_MEANINGS = {
+_MEANINGLESS = {
     "cutoff": "divides shades, and there are none",
     "layout": "cuts tables, and there is none",
+    "ink": "is black or white for images and shades, and else names symbols. It has no meaning",
 }
+"""Why an option is refused if it had a meaning in none of the files."""
 
 
 def read_patterns(
@@ -35,11 +38,9 @@ def read_patterns(
     fit: bool = False,
     layout: Layout | None = None,
     only: Iterable[object] | str | None = None,
-    network_shape: Shape | None = None,
-    remembered: Mapping[str, Any] | None = None,
-    mask: Patterns | None = None,
-    count: int | None = None,
     targets: bool = True,
+    like: Patterns | None = None,
+    mask: Patterns | None = None,
 ) -> Patterns:
     """Read the patterns in files, folders, '-' for stdin, or bundled sets, in the order given.
 
@@ -51,51 +52,90 @@ def read_patterns(
         fit: whether to crop each picture to its ink and scale it, centred, into the shape.
         layout: whether a table is one 'picture', or has its patterns in 'rows' or 'columns'.
         only: the names or classes to keep, or the variables to read of a file with several.
-        network_shape: for probes. It settles what a file leaves open, and changes nothing else.
-        remembered: for probes, the stored patterns' `reading`. It is used where it applies.
-        mask: for probes. Paint under it does not move an image's cut, and shades near that cut
-            are then unknown.
-        count: for targets. A table with this many rows holds a pattern per row.
         targets: whether to look for a BAM's targets. Without them, sources of one shape join.
+        like: a network's patterns, for reading its probes or more patterns. Their `shape`, `fit`,
+            `cutoff` and `ink` are the defaults, and a file that could be cut in several ways is
+            cut to their size.
+        mask: the mask that these probes will be recalled with. Where an image is painted over
+            under it, the paint does not count in choosing the cutoff.
 
     >>> read_patterns("letters").names
     ('A', 'B', 'C')
     """
-    names = [only] if isinstance(only, str) else [*map(str, () if only is None else only)]
-    ink = None if ink is None else str(ink)
-    cutoff = float(cutoff) if isinstance(cutoff, Real) else cutoff
-    options = Source(
-        "", shape and (shape[0], shape[-1]), ink, encoding, cutoff, fit, layout, network_shape,
-        remembered or {}, mask, count, targets,
-    )  # fmt: skip
-    _check(sources, options)
-    options.used.update(["only"] if names else [])
-    patterns = _read_sources(sources, names, options)
-    for option, meaning in _MEANINGS.items():
-        if getattr(options, option) is not None and option not in options.used:
-            raise AssocError(f"`{option}=` {meaning} in {patterns.source}. Leave it out.")
-    if names := [name for name in names if f"variable {name}" not in options.used]:
-        patterns = patterns.only(names)
-    given = {"fit": fit or None, "cutoff": cutoff, "ink": ink}
-    given = {option: value for option, value in given.items() if value is not None}
-    return replace(patterns, reading={**options.remembered, **patterns.reading, **given})
-
-
-def _check(sources: tuple[str | Path, ...], options: Source) -> None:
-    ink, cutoff = options.ink, options.cutoff
     if not sources:
         raise AssocError("No pattern file was given. Name one, such as letters.yaml.")
-    if ink is not None and (not ink or "?" in ink or any(map(str.isspace, ink))):
-        raise AssocError("`ink=` takes the characters that mean on, without spaces or ?.")
-    if options.shape and min(options.shape) < 1:
-        raise AssocError("A shape has at least one row and one column, such as 10x7.")
-    if cutoff not in (None, "mean") and not (isinstance(cutoff, Real) and math.isfinite(cutoff)):
-        raise AssocError(f'`cutoff=` takes a number, or `cutoff="mean"`, not {cutoff}.')
-    check_choice("layout", options.layout, get_args(Layout))
+    given = Preparation(
+        shape=shape and (int(shape[0]), int(shape[-1])),
+        fit=bool(fit),
+        cutoff=float(cutoff) if isinstance(cutoff, Real) else cutoff,
+        ink=None if ink is None else str(ink),
+    )
+    check_choice("layout", layout, get_args(Layout))
+    options = Source(
+        given=given,
+        inherited=Preparation() if like is None else like.preparation,
+        encoding=encoding,
+        layout=layout,
+        only=[only] if isinstance(only, str) else [*map(str, () if only is None else only)],
+        wants_targets=targets,
+        expected_shape=None if like is None else like.shape,
+        masks=None if mask is None else mask.bitmaps,
+    )
+    return _read_sources(sources, options)
 
 
-def _read_sources(sources: Iterable[str | Path], only: list[str], options: Source) -> Patterns:
-    """Read and join every file. Files that get the same note share one line."""
+def read_targets(
+    source: str | Path, count: int, *, shape: Shape | None = None, encoding: str | None = None
+) -> Patterns:
+    """Read a BAM's targets for `count` patterns. A table of that many rows has one in each."""
+    options = Source(
+        given=Preparation(shape), encoding=encoding, wants_targets=False, expected_count=count
+    )
+    return _read_sources([source], options)
+
+
+def read_mask(
+    source: str | Path,
+    like: Patterns,
+    *,
+    shape: Shape | None = None,
+    ink: str | None = None,
+    encoding: str | None = None,
+) -> Patterns:
+    """Read masks for the probes that `read_patterns` gives with these arguments.
+
+    A mask is resized as they are. In an image, black is on, whatever their ink.
+    """
+    probes = like.preparation.updated(Preparation(ink=ink))
+    # Fitting would crop a mask to its own ink, and the cutoff is for the shades of the probes.
+    inherited = Preparation(shape=None if probes.fit else probes.shape, ink=probes.symbols)
+    options = Source(
+        given=Preparation(shape),
+        inherited=inherited,
+        encoding=encoding,
+        wants_targets=False,
+        expected_shape=like.shape,
+    )
+    return _read_sources([source], options)
+
+
+def _read_sources(sources: Sequence[str | Path], options: Source) -> Patterns:
+    """Read every file, refuse an option that none of them used, and keep what `only` names."""
+    patterns = _read_and_join(sources, options)
+    given = {"layout": options.layout, **options.given.settings}
+    for option, reason in _MEANINGLESS.items():
+        is_new = given.get(option) not in (None, options.inherited.settings.get(option))
+        if is_new and option not in options.used:
+            raise AssocError(f"`{option}=` {reason} in {patterns.source}. Leave it out.")
+    if names := [name for name in options.only if name not in options.chosen_anywhere]:
+        patterns = patterns.only(names)
+    # Patterns that came from a weight file bring a preparation of their own.
+    preparation = options.inherited.updated(patterns.preparation).updated(options.given)
+    return replace(patterns, preparation=preparation)
+
+
+def _read_and_join(sources: Iterable[str | Path], options: Source) -> Patterns:
+    """Join the patterns of every file. Files that get the same note share one line."""
     parts: list[Patterns] = []
     described, cells = [], 0
     notes: list[str] = []
@@ -110,7 +150,7 @@ def _read_sources(sources: Iterable[str | Path], only: list[str], options: Sourc
             where = str(file) if is_folder else described[-1]
             source = replace(options, where=where, notes=[], variables={})
             try:
-                part = _read_file(file, only, source)
+                part = _read_file(file, source)
             except NoPatterns:
                 if not is_folder or (file == files[-1][0] and len(parts) == before):
                     raise
@@ -129,84 +169,98 @@ def _read_sources(sources: Iterable[str | Path], only: list[str], options: Sourc
     return replace(Patterns.joined(parts), source=listed(described, 4), notes=tuple(notes))
 
 
-def _read_file(path: str | Path, only: list[str], source: Source) -> Patterns:
-    """Read a file whole, unless `only` names variables that are not among its patterns then."""
+def _read_file(path: str | Path, source: Source) -> Patterns:
+    """Read a whole file. If `only` names variables and not patterns of it, read just those."""
     data = unzipped(read_bytes(path), source)
     if data.startswith(b"PK") and (stored := _stored_patterns(path, source)):
         return stored
     name = Path(Path(path).name.removesuffix(".gz"))
     source.stem, suffix = None if path == STDIN else name.stem, name.suffix.lower()
     try:
-        patterns = _read_data(data, suffix, source)
-        if source.variables.keys() & only <= {*patterns.labels}:
+        patterns = _read_in_either_notation(data, suffix, source)
+        if source.variables.keys() & source.only <= {*patterns.labels}:
             return patterns
     except AssocError as error:
-        if source.variables.keys().isdisjoint(only):
+        if source.variables.keys().isdisjoint(source.only):
             raise type(error)(f"{error}{source.choices}") from error
-    source.chosen = [name for name in source.variables if name in only]
-    source.used |= {f"variable {name}" for name in source.chosen}
-    return _read_data(data, suffix, source)
+    source.chosen = [name for name in source.variables if name in source.only]
+    source.chosen_anywhere.update(source.chosen)
+    return _read_in_either_notation(data, suffix, source)
 
 
-def _read_data(data: bytes, suffix: str, options: Source) -> Patterns:
-    """Read it as it stands or, failing that, with the ink and cutoff that are remembered."""
+def _read_in_either_notation(data: bytes, suffix: str, source: Source) -> Patterns:
+    """Read a file exactly as the network's patterns were read or, if it cannot be, as it stands.
 
-    def read(**changes: Any) -> Patterns:
-        source = replace(options, **changes)
-        source.notes.clear()
-        return _assemble(parse(data, suffix, source), source)
-
+    A network that was trained on X and O, or on a table of shades, also takes probes in # and .
+    """
+    inherited = source.inherited
     try:
-        return read()
-    except (MemoryError, RecursionError):
-        raise options.error("too large, or nested too deeply. Split it, or use .npy.") from None
+        patterns = _read_data(data, suffix, replace(source))
+        if inherited.symbols and not source.given.ink and patterns.cells.max() <= 0:
+            return _read_data(data, suffix, replace(source, inherited=replace(inherited, ink=None)))
+        return patterns
     except AssocError as error:
-        known = {key: value for key, value in options.remembered.items() if key != "fit"}
-        is_help = known.keys() & error.parameters and options.ink is options.cutoff is None
-        if is_help and (patterns := read(**known)).cells.max() > 0:
-            return patterns
-        raise
+        if (bare := Preparation(fit=inherited.fit)) == inherited:
+            raise
+        try:
+            return _read_data(data, suffix, replace(source, inherited=bare))
+        except AssocError as other:
+            raise (other if isinstance(error, NoPatterns) else error) from None
 
 
-def _assemble(blocks: list[Block], source: Source) -> Patterns:
+def _read_data(data: bytes, suffix: str, source: Source) -> Patterns:
+    source.notes.clear()
+    try:
+        blocks, targets = _decode_and_pair(parse(data, suffix, source), source)
+        patterns = to_patterns(blocks, source)
+    except (MemoryError, RecursionError):
+        raise source.error("too large, or nested too deeply. Split it, or use .npy.") from None
+    variables = source.variables
+    may_hold_probes = len(patterns) > len(variables) or any(map(PROBE_NAME.search, variables))
+    if may_hold_probes and len(variables) > 1 and not (source.only or targets):
+        source.note(f"all its variables were read as patterns.{source.choices}")
+    if not targets or not source.wants_targets:
+        return patterns
+    paired = to_patterns(targets, source.for_targets())
+    if len(paired) != len(patterns):
+        raise source.error("the patterns and their targets differ in number. Give each one.")
+    return replace(patterns, targets=paired.cells, target_shape=paired.shape)
+
+
+def _decode_and_pair(blocks: list[Block], source: Source) -> tuple[list[Block], list[Block]]:
+    """Turn a file's blocks into numbers. Return those of the patterns, and of any targets."""
     if not blocks:
         raise NoPatterns(
             f"{source.where}: there are no patterns in it. Write each in # and . or in 1 and 0, or "
             "name what is on with `ink=`. A program must save any that it computes, as assoc runs "
             "nothing."
         )
+    if blocks[0].form == "image":
+        return blocks, []
     targets = [replace(block.target) for block in blocks if block.target and source.wants_targets]
     if targets and (lone := next((block for block in blocks if not block.target), None)):
         raise source.error_in(lone, "this pattern has no target. Give every pattern one, or none.")
-    # The user's options describe the patterns. Their ink counts for targets only where it occurs.
-    other = Source(f"{source.where} (targets)", source.target_shape, remembered={"ink": source.ink})
     to_arrays(blocks, source)
-    to_arrays(targets, other)
+    to_arrays(targets, source.for_targets(), possible_ink=source.preparation.symbols)
     for block in blocks if source.layout == "columns" else ():
-        if block.form != "image" and block.rows.ndim == 2 and len(block.rows) > 1:
+        if block.rows.ndim == 2 and len(block.rows) > 1:
             block.rows = block.rows.T
     if not any(block.target for block in blocks):
-        blocks, targets = pair_by_names(stack_variables(blocks), source)
-    elif not source.wants_targets:
+        return pair_by_names(stack_variables(blocks), source)
+    if not source.wants_targets:
         source.note("left out the targets in it.")
-    patterns = shape_blocks(blocks, source)
-    is_mixed = len(patterns) > len(source.variables) or any(map(_PROBE.search, source.variables))
-    if is_mixed and len(source.variables) > 1 and not ("only" in source.used or targets):
-        source.note(f"all its variables were read as patterns.{source.choices}")
-    if not targets or not source.wants_targets:
-        return patterns
-    paired = shape_blocks(targets, other)
-    if len(paired) != len(patterns):
-        raise source.error("the patterns and their targets differ in number. Give each one.")
-    return replace(patterns, targets=paired.cells, target_shape=paired.shape)
+    return blocks, targets
 
 
 def _stored_patterns(path: str | Path, source: Source) -> Patterns | None:
+    """Return the patterns that a weight file stores, or None for any other file."""
     from .weights import is_weight_file, load
 
     if not is_weight_file(path):
         return None
     patterns = load(path).patterns
+    source.used.add("ink")  # It is kept, for the probes.
+    source = replace(source, inherited=Preparation())
     source.declare(patterns.shape)
     patterns = patterns if source.wants_targets else patterns.without_targets()
     return replace(patterns, shape=source.declared or patterns.shape)

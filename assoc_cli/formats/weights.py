@@ -1,21 +1,24 @@
 """Weight files: a network to and from a plain .npz. docs/weight-files.md gives the format."""
 
 import json
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Cells, Shape
+from ..arrays import Cells, Numbers, Shape
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, Damaged
 from ..network import Network, Training
 from ..patterns import Patterns
+from ..preparation import Preparation
 from ..registry import find_rule, model_class
 from .files import atomic_write, check_writable
-from .npz import Archive, open_archive
+from .npy import read_array
 
 FORMAT_VERSION = 2
 
@@ -31,7 +34,7 @@ def save(network: Network, path: str | Path, *, force: bool = False) -> None:
         **vars(training),
         "shape": patterns.shape,
         "target_shape": patterns.target_shape,
-        "reading": dict(patterns.reading),
+        "reading": patterns.preparation.settings,
         **own_meta,
     }
     arrays: dict[str, Any] = {
@@ -91,6 +94,47 @@ def load(path: str | Path) -> Network:
     return network
 
 
+class Archive:
+    """An open .npz file, whose arrays are read by name."""
+
+    def __init__(self, file: zipfile.ZipFile) -> None:
+        self.file = file
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self.file.namelist()
+
+    def array(self, name: str, kinds: str, shape: tuple[int | None, ...]) -> Numbers:
+        """Read a finite array of one of these dtype `kinds`. None in `shape` allows any length."""
+        if name not in self:
+            raise Damaged(f"it has no {name} array")
+        with self.file.open(f"{name}.npy") as member:
+            length = self.file.getinfo(f"{name}.npy").file_size
+            values = read_array(member, length, f"its {name} array", kinds, shape)
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            raise Damaged(f"its {name} array holds NaN or infinity")
+        return values
+
+
+@contextmanager
+def open_archive(path: str | Path) -> Iterator[Archive]:
+    """Open an .npz file. Whatever goes wrong while it is open is reported as damage to it."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            yield Archive(file)
+    except (AssocError, MemoryError):
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise AssocError(
+            f"Cannot read {path}: {error.strerror}. Make a weight file with `assoc train`."
+        ) from error
+    except Exception as error:  # zipfile, zlib, NumPy and json each fail in several ways
+        reason = f": {error}" if isinstance(error, Damaged) else ""
+        raise AssocError(
+            f"{path} is damaged, or is not an assoc weight file{reason}. "
+            "Make it again with `assoc train`."
+        ) from error
+
+
 def _as_json(value: Any) -> Any:
     """Write arrays as lists, and any other option of a user's rule by its name."""
     return value.tolist() if hasattr(value, "tolist") else type(value).__name__
@@ -129,16 +173,28 @@ def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: s
         place if given else int(name.strip("()"))
         for place, (name, given) in enumerate(zip(names, named, strict=True), 1)
     )
-    reading = dict(meta["reading"])
-    if any(isinstance(value, list | dict) for value in reading.values()):
-        raise Damaged("its reading holds a value that no reader takes")
-    patterns = Patterns(cells, shape, labels, source=source, numbers=numbers, reading=reading)
+    preparation = _preparation(meta["reading"])
+    patterns = Patterns(
+        cells, shape, labels, source=source, numbers=numbers, preparation=preparation
+    )
     if "classes" in archive:
         patterns = patterns.with_classes(archive.array("classes", "U", (len(cells),)).tolist())
     if not paired:
         return patterns
     targets, target_shape = _bitmaps(archive, "targets", len(cells), meta["target_shape"])
     return replace(patterns, targets=targets, target_shape=target_shape)
+
+
+def _preparation(settings: Mapping[str, Any]) -> Preparation:
+    match {**vars(Preparation()), **settings}:
+        case {
+            "shape": None | [int(), int()] as shape,
+            "fit": bool(fit),
+            "cutoff": None | int() | float() | "mean" as cutoff,
+            "ink": None | str() as ink,
+        }:
+            return Preparation(shape and (shape[0], shape[1]), fit, cutoff, ink)
+    raise Damaged("its reading holds a value that no reader takes")
 
 
 def _bitmaps(archive: Archive, name: str, count: int | None, shape: Any) -> tuple[Cells, Shape]:

@@ -15,9 +15,10 @@ from numpy.typing import ArrayLike
 from ..arrays import Cells, Shape, as_cells
 from ..errors import AssocError, counted, listed, suggestion
 from ..patterns import Patterns, as_patterns, row_strings, shape_text
+from ..preparation import Preparation
 from .files import atomic_write, spreadsheet_safe
 from .patterns.pairing import two_series
-from .patterns.source import SET_NAME, SIGNATURE, Source
+from .patterns.source import SET_NAME, Source
 from .patterns.symbols import Symbols
 
 KINDS = {
@@ -41,7 +42,7 @@ def write_patterns(patterns: Patterns | ArrayLike, path: str | Path) -> list[str
     A path is a folder if it is one already, ends in a slash, or has no suffix.
 
     Returns:
-        A sentence for each thing in the set that the format dropped.
+        A sentence for each thing in the set that the format dropped or changed.
     """
     patterns = as_patterns(patterns)
     if _is_folder(path):
@@ -59,12 +60,12 @@ def write_patterns(patterns: Patterns | ArrayLike, path: str | Path) -> list[str
         )
     with atomic_write(path) as file:
         if kind in _IMAGES:
-            file.write(_image(patterns.bitmaps[0], kind))
+            file.write(_image(patterns.bitmaps[0], kind, patterns.preparation))
         elif kind == "npy":
             np.save(file, as_cells(patterns.bitmaps > 0), allow_pickle=False)
         else:
             file.write(pattern_text(patterns, kind).encode())
-    return dropped(patterns, kind)
+    return dropped(patterns, kind) + _ink_notes(patterns.preparation, kind)
 
 
 def output_files(patterns: Patterns, path: str | Path) -> list[Path]:
@@ -110,21 +111,30 @@ def _write_folder(patterns: Patterns, folder: str | Path) -> list[str]:
         except OSError as error:
             raise AssocError(f"Cannot make the folder {file.parent}: {error.strerror}.") from error
         with atomic_write(file) as opened:
-            opened.write(_image(bitmap, "png"))
+            opened.write(_image(bitmap, "png", patterns.preparation))
     changed = [f.name for f, name in zip(files, patterns.names, strict=True) if f.stem != name]
     renamed = f"Names that repeat, or that a file cannot have, became {listed(changed, 3)}."
-    return [renamed] * bool(changed) + dropped(patterns, "folder")
+    notes = dropped(patterns, "folder") + _ink_notes(patterns.preparation, "png")
+    return [renamed] * bool(changed) + notes
 
 
-def _image(bitmap: Cells, kind: str) -> bytes:
-    """Encode a bitmap as black on white, a pixel to a cell, and sign it."""
-    from PIL import Image, PngImagePlugin
+def _image(bitmap: Cells, kind: str, preparation: Preparation) -> bytes:
+    """Encode a bitmap, a pixel to a cell, in the ink that it was read with: black or white."""
+    from PIL import Image
 
-    file, remarks = io.BytesIO(), PngImagePlugin.PngInfo()
-    remarks.add_text("Comment", SIGNATURE)
-    Image.fromarray(bitmap <= 0).save(file, "PNG" if kind == "png" else "PPM", pnginfo=remarks)
-    signed = file.getvalue().replace(b"\n", f"\n# {SIGNATURE}\n".encode(), 1)
-    return file.getvalue() if kind == "png" else signed
+    file, is_white = io.BytesIO(), (bitmap > 0) == preparation.is_light_on
+    Image.fromarray(is_white).save(file, "PNG" if kind == "png" else "PPM")
+    return file.getvalue()
+
+
+def _ink_notes(preparation: Preparation, kind: str) -> list[str]:
+    """Say which ink reads the file back, if it might be read with on and off swapped."""
+    if kind in _IMAGES:
+        note = 'On is white, as in the pictures that were read. Read it back with `ink="white"`.'
+        return [note] * preparation.is_light_on
+    on, off = ("1", "-") if kind in ("csv", "tsv", "npy") else ("#", ".")
+    note = f'On is now {on}. As a probe for the patterns that were read, it needs `ink="{on}"`.'
+    return [note] * (off in Symbols(Source(given=preparation)).on)
 
 
 def pattern_text(patterns: Patterns, kind: str) -> str:
@@ -232,7 +242,7 @@ def _is_plain(name: str, rows: list[str]) -> bool:
     if any(len(part) == len(rows[0]) > 1 for part in (name, *name.split("-"))):
         return False  # It could pass for a row in other symbols, or hold one.
     ink = sum(row.count("#") for row in rows if "." in row)
-    return Symbols(Source("")).row(name) is None or ink > len(name)
+    return Symbols(Source()).row(name) is None or ink > len(name)
 
 
 def _yaml(patterns: Patterns) -> str:

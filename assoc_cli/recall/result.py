@@ -121,6 +121,7 @@ class Recall(Table):
             targets=None if y is None else y.copy(),
             target_shape=own.target_shape,
             notes=(),
+            preparation=own.preparation,
         )
 
     @property

@@ -5,18 +5,23 @@ from statistics import mode
 
 import numpy as np
 
-from ...arrays import Cells, Numbers, as_cells
+from ...arrays import Cells, Numbers
 from ...errors import counted
+from ...preparation import Preparation
 from .source import Block, Source
 from .symbols import EMPTY, EMPTY_COMPLAINT, UNKNOWN, Shades, Symbols
 
 
-def to_arrays(blocks: list[Block], source: Source) -> None:
-    """Replace each block's rows with a checked rectangle of numbers."""
-    blocks = [block for block in blocks if block.form != "image"]
+def to_arrays(blocks: list[Block], source: Source, possible_ink: str | None = None) -> None:
+    """Replace each block's rows with a checked rectangle: `int8` cells, or else shades.
+
+    Args:
+        possible_ink: symbols that mean on, but only if the blocks use them and have no #.
+    """
+    source.used |= {"ink"} if source.preparation.symbols or source.takes_shades else set()
     source.limit(sum(getattr(block.rows, "size", 0) for block in blocks))
     symbols = Symbols(source)
-    if source.cutoff is not None and any(_has_shades(block.rows) for block in blocks):
+    if source.takes_shades and any(_has_shades(block.rows) for block in blocks):
         source.used.add("cutoff")
         for block in blocks:
             block.rows = _shades(block, source)
@@ -24,20 +29,9 @@ def to_arrays(blocks: list[Block], source: Source) -> None:
         shapes = [getattr(block.rows, "shape", None) for block in blocks]
         for block in (block for block, shape in zip(blocks, shapes, strict=True) if shape):
             block.rows = [_as_symbols(block, symbols, source)]
-        for block, cells, shape in zip(blocks, _cells(blocks, source), shapes, strict=True):
+        decoded = _cells(blocks, source, possible_ink)
+        for block, cells, shape in zip(blocks, decoded, shapes, strict=True):
             block.rows = cells.reshape(shape or cells.shape)
-
-
-def divide_shades(stack: Numbers, source: Source) -> Cells:
-    """Turn a stack of patterns into cells. The mean is each pattern's own."""
-    if stack.dtype == np.int8:
-        return stack
-    is_known, cutoff = ~np.isnan(stack), source.cutoff
-    if cutoff == "mean":
-        total = stack.sum((1, 2), np.float64, keepdims=True, where=is_known)
-        cutoff = total / is_known.sum((1, 2), keepdims=True).clip(1)
-    on = stack < cutoff if source.ink in ("black", "dark", "0") else stack > cutoff
-    return as_cells(on) * is_known
 
 
 def _has_shades(rows: list[str] | Numbers) -> bool:
@@ -49,6 +43,8 @@ def _has_shades(rows: list[str] | Numbers) -> bool:
 
 def _shades(block: Block, source: Source) -> Numbers:
     if not isinstance(block.rows, list):
+        if block.rows.dtype == np.uint8:
+            return block.rows
         return block.rows.astype(np.result_type(block.rows, np.float32), copy=False)
     values = {"1": 1, "0": 0, "-": -1, UNKNOWN: np.nan}
     rows = _without_spaces(block, source)
@@ -68,11 +64,13 @@ def _as_symbols(block: Block, symbols: Symbols, source: Source) -> str:
     return codes.tobytes().decode()
 
 
-def _cells(blocks: list[Block], source: Source) -> list[Cells]:
+def _cells(blocks: list[Block], source: Source, possible_ink: str | None) -> list[Cells]:
+    """Turn each block's symbols into cells."""
     used = {symbol for block in blocks for symbol in set("".join(block.rows))}
     symbols = Symbols(source)
-    remembered = Symbols(replace(source, ink=source.ink or source.recalls("ink")))
-    symbols = remembered if remembered.on & used and "#" not in used else symbols
+    if possible_ink and "#" not in used:
+        inked = Symbols(replace(source, given=Preparation(ink=possible_ink)))
+        symbols = inked if inked.on & used else symbols
     source.used |= {"cutoff"} if used & {"0", "1"} else set()
     off = used - symbols.on - {UNKNOWN, EMPTY, " "}
     for block in blocks:

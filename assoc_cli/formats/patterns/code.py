@@ -158,7 +158,7 @@ class _Program:
 
     def is_packed(self, node: ast.Constant) -> bool:
         is_bits = self.lines[node.lineno - 1].startswith(("0x", "0X", "0b"), node.col_offset)
-        return is_bits and self.source.cutoff is self.source.ink is None
+        return is_bits and not (self.source.takes_shades or self.source.preparation.symbols)
 
     def call(self, node: ast.Call) -> Tree:
         """Find the cells that a call is given: its object, its first argument, or two lists."""

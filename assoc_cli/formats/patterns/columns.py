@@ -56,7 +56,7 @@ def by_headings(typed: Record, body: list[Record], symbols: Symbols, source: Sou
 def _roles(headings: Record, body: list[Record], symbols: Symbols, source: Source) -> Roles:
     """Give each column the role that its heading names, unless its entries disagree."""
     used = [c for c, heading in enumerate(headings) if heading or any(f[c].strip() for f in body)]
-    is_numbered, has_shades = are_numbered(headings), source.cutoff is not None
+    is_numbered, has_shades = are_numbered(headings), source.takes_shades
     # A last y is a target after x1, x2 or after x, but a cell in w, x, y.
     is_alphabet = "".join(headings[-3:]) in ("rst", "wxy")
     may_end_in_y = is_numbered or (source.wants_targets and len(used) < 4 and not is_alphabet)
@@ -99,7 +99,7 @@ def _sides(roles: Roles, headings: Record, source: Source) -> tuple[list[int], l
     if headings[cells[0]] == "r1c1" and not shape:
         raise source.error("the headings r1c1... fill no rectangle. Restore the missing column.")
     source.declare(shape)
-    source.is_ours, source.has_free_names = bool(shape), True
+    source.has_explicit_names = True
     return cells, targets
 
 
@@ -110,7 +110,7 @@ def by_content(
     width = len(body[0])
     edges = [c for c in (0, width - 1) if is_named or _holds_names(c, body, symbols)]
     size = source.wanted_size or (width > 16) * math.isqrt(width) ** 2
-    if source.cutoff is not None and not edges and width == size + 1:
+    if source.takes_shades and not edges and width == size + 1:
         edges = [max((0, width - 1), key=lambda edge: _oddness(edge, body))]
     if not edges:
         return None

@@ -23,7 +23,7 @@ def read_drawing(document: Document, source: Source) -> list[Block]:
         pictures = _with_blank_rows(pictures, document, source)
     for header in document.having("size")[:1]:
         source.declare(_header_shape(header, pictures, is_space_drawn, source))
-    source.has_free_names = bool(document.having("name"))
+    source.has_explicit_names = bool(document.having("name"))
     blocks = []
     for rows, name in zip(pictures, _names(pictures, document, source), strict=True):
         is_one = name and _marks_one_picture(name, len(pictures), source)

@@ -27,7 +27,7 @@ def pair_by_names(blocks: list[Block], source: Source) -> tuple[list[Block], lis
     are_alike = len({block.rows.shape for block in blocks}) == 1
     if not series and source.wants_targets and {"x1", "y1"} <= {b.variable for b in blocks}:
         source.note(f"x1 and y1 were not paired, as there are other names too.{source.choices}")
-    if not series or source.has_free_names or (are_alike and not source.wants_targets):
+    if not series or source.has_explicit_names or (are_alike and not source.wants_targets):
         return blocks, []
     (first, own), (second, others) = series.items()
     xs = [blocks[position] for position in own.values()]

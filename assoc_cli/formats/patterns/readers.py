@@ -12,11 +12,11 @@ from .source import Block, Source
 from .text import read_text
 
 _READERS = {  # each with its suffixes, and the bytes that such a file starts with
-    "arrays:read_npy": ((".npy",), (b"\x93NUMPY",)),
-    "arrays:read_zip": ((".npz", ".xlsx", ".xlsm"), (b"PK\x03\x04",)),
-    "arrays:read_mat": ((), (b"MATLAB 5",)),
-    "pictures:read_font": ((".bdf", ".pcf"), (b"STARTFONT", b"\x01fcp")),
-    "pictures:read_image": ((), (b"\x89PNG",)),
+    "patterns.arrays:read_npy": ((".npy",), (b"\x93NUMPY",)),
+    "patterns.arrays:read_zip": ((".npz", ".xlsx", ".xlsm"), (b"PK\x03\x04",)),
+    "patterns.arrays:read_mat": ((), (b"MATLAB 5",)),
+    "font:read_font": ((".bdf", ".pcf"), (b"STARTFONT", b"\x01fcp")),
+    "patterns.images:read_image": ((), (b"\x89PNG",)),
 }
 _TEXT = (".yaml", ".yml", ".json", ".txt", ".csv", ".tsv", ".dat", ".data")
 SUFFIXES = {*_TEXT, *(suffix for suffixes, _ in _READERS.values() for suffix in suffixes)}
@@ -44,8 +44,8 @@ def parse(data: bytes, suffix: str, source: Source) -> list[Block]:
         if suffix in suffixes.split() and not readers:
             raise source.error(refusal)
     if readers or is_image(suffix):
-        reader = readers[0] if readers else "pictures:read_image"
-        return resolve_name(f"{__package__}.{reader}")(data, source)
+        reader = readers[0] if readers else "patterns.images:read_image"
+        return resolve_name(f"assoc_cli.formats.{reader}")(data, source)
     if data.startswith(b"MATLAB 7") or b"\n# ndims: " in data:
         raise source.error(
             "it is a .mat file of version 7.3, or 3-D text from Octave. Use save -v7."

@@ -1,4 +1,8 @@
-"""Cutting blocks into patterns of one shape, or asking how. No other step guesses at that."""
+"""From a file's blocks to `Patterns`: cut them into pictures, prepare those, and name them.
+
+A table may be one picture, several stacked ones, or a pattern per row. This is the only place that
+chooses among those, and where two are as likely it asks for `shape=`.
+"""
 
 import math
 from collections import Counter
@@ -6,32 +10,52 @@ from itertools import groupby
 
 import numpy as np
 
-from ...arrays import Numbers, Shape
+from ...arrays import Cells, Numbers, Shape
 from ...errors import AssocError, counted
 from ...patterns import Patterns, shape_text
-from .cells import divide_shades
-from .fitting import fit_stack
+from ...preparation import Pictures
 from .source import SET_NAME, Block, Source, excerpt
 
 
-def shape_blocks(blocks: list[Block], source: Source) -> Patterns:
-    """Cut the blocks, fold vectors, divide shades, and fit each pattern if that was asked for."""
-    stacks = [_cut(block, source, alone=len(blocks) == 1) for block in blocks]
+def to_patterns(blocks: list[Block], source: Source) -> Patterns:
+    """Make patterns of one shape from a file's blocks of numbers."""
+    stacks, shape = cut_into_pictures(blocks, source)
+    prepared: list[Cells] = []
+    for block, pictures in zip(blocks, stacks, strict=True):
+        cells = source.preparation.cells(pictures, shape, source.masks, source.note)
+        if cells.shape[1:] != shape:
+            raise _odd_one_out(block, sum(map(len, prepared)) + 1, cells.shape[1:], shape, source)
+        prepared.append(cells.reshape(len(cells), -1))
+    return _named(prepared, shape, blocks, source)
+
+
+def cut_into_pictures(blocks: list[Block], source: Source) -> tuple[list[Pictures], Shape]:
+    """Return each block's pictures, and the shape that the patterns are to have.
+
+    The pictures still have their own sizes, shades and colours.
+    """
+    stacks: list[Pictures] = [
+        block.rows
+        if block.form == "image"
+        else Pictures(_cut(block, source, alone=len(blocks) == 1))
+        for block in blocks
+    ]
     shape = _common_shape(stacks, source)
     source.limit(sum(map(len, stacks)) * math.prod(shape))
-    pieces, are_all_sets = [], min(map(len, stacks)) > 1
+    return [pictures.folded(shape) for pictures in stacks], shape
+
+
+def _named(prepared: list[Cells], shape: Shape, blocks: list[Block], source: Source) -> Patterns:
+    """Join each block's cells, under the names, numbers and classes that the blocks give."""
+    are_all_sets = min(map(len, prepared)) > 1
     origins: list[Block] = []
-    for block, stack in zip(blocks, stacks, strict=True):
-        is_vector = 1 in stack.shape[1:] and stack[0].size == math.prod(shape)
-        cells = divide_shades(stack.reshape(-1, *shape) if is_vector else stack, source)
-        cells = fit_stack(cells, shape, spare_noisy=not source.fit) if source.fits else cells
-        if cells.shape[1:] != shape:
-            raise _odd_one_out(block, len(origins) + 1, cells.shape[1:], shape, source)
-        # The name of several patterns is their class, unless it is just what the set is called.
-        is_class = len(blocks) > 1 and (block.rows.ndim == 3 or are_all_sets)
-        if len(cells) > 1 and (not is_class or SET_NAME.fullmatch(block.name or "")):
-            block.name = None
-        pieces.append(cells.reshape(len(cells), -1))
+    for block, cells in zip(blocks, prepared, strict=True):
+        if len(cells) > 1:
+            # The name of several patterns is their class, unless it is just what the set is called.
+            is_class = len(blocks) > 1 and (are_all_sets or block.rows.ndim == 3)
+            block.name = (
+                block.name if is_class and not SET_NAME.fullmatch(block.name or "") else None
+            )
         origins += [block] * len(cells)
     names = [block.name for block in origins]
     names = [source.stem] if names == [None] and blocks[0].number is None else names
@@ -40,7 +64,7 @@ def shape_blocks(blocks: list[Block], source: Source) -> Patterns:
     numbers = tuple(block.number or place for place, block in enumerate(origins, 1))
     classes = tuple(block.class_name or block.name or "" for block in origins)
     has_classes = any(block.class_name for block in blocks) and all(classes)
-    cells = np.concatenate(pieces)
+    cells = np.concatenate(prepared)
     return Patterns(cells, shape, labels, classes=classes if has_classes else None, numbers=numbers)
 
 
@@ -61,8 +85,8 @@ def _cut(block: Block, source: Source, *, alone: bool) -> Numbers:
     values = block.rows
     if values.ndim == 3 and len(values) == values.shape[1] > 4 >= values.shape[2]:
         source.note("read it as (patterns, rows, columns). If it has colours, save it as an image.")
-    if values.ndim == 3 or block.form == "image":
-        return values.reshape(-1, *values.shape[-2:])
+    if values.ndim == 3:
+        return values
     source.used.add("layout")
     height = len(values)
     if source.layout in ("rows", "columns"):
@@ -77,7 +101,7 @@ def _cut(block: Block, source: Source, *, alone: bool) -> Numbers:
     if is_one or (height == 1 and not (alone and source.required)):
         return values[None]
     is_plural = (set_name := SET_NAME.fullmatch(block.name or "")) and set_name["plural"]
-    if (alone and height == source.count) or (is_plural and not source.wanted):
+    if (alone and height == source.expected_count) or (is_plural and not source.wanted):
         return values[:, None]
     _question(block, source, alone=alone)
     return values[None]
@@ -88,7 +112,7 @@ def _divides(block: Block, shape: Shape, source: Source, *, is_run: bool) -> boo
     (height, width), size = block.rows.shape, math.prod(shape)
     if width == size and not source.layout:
         return True
-    is_run = is_run and not (source.fits and block.form == "drawing")
+    is_run = is_run and not (source.preparation.fit and block.form == "drawing")
     return is_run and (width == shape[1] or 1 in (height, width)) and height * width % size == 0
 
 
@@ -103,7 +127,9 @@ def _question(block: Block, source: Source, *, alone: bool) -> None:
     else:  # Drawings are pictures far more often, and letters are a little higher than wide.
         is_open = is_nameless and is_flat
         is_doubtful = alone and (not name or " " in name) and not width < height < 2 * width
-    if (alone and source.required) or (is_open and source.wanted and (is_flat or not source.fits)):
+    if (alone and source.required) or (
+        is_open and source.wanted and (is_flat or not source.preparation.fit)
+    ):
         raise _misfit(height, width, source)
     if is_open and not source.wanted:
         raise source.error(
@@ -118,7 +144,7 @@ def _question(block: Block, source: Source, *, alone: bool) -> None:
 
 def _misfit(height: int, width: int, source: Source) -> AssocError:
     (rows, columns), size = source.wanted or (0, 0), source.wanted_size
-    whose = "" if source.shape or source.declared else "the network's "
+    whose = "" if source.given.shape or source.declared else "the network's "
     fix = ' If each column is a pattern, give `layout="columns"`.' if height == size else ""
     if size < width < 2 * size:
         fix += " If a row ends in a class or targets, head the columns x1,x2...,label or y1,y2..."
@@ -129,16 +155,16 @@ def _misfit(height: int, width: int, source: Source) -> AssocError:
     )
 
 
-def _common_shape(stacks: list[Numbers], source: Source) -> Shape:
+def _common_shape(stacks: list[Pictures], source: Source) -> Shape:
     """Find the shape that most patterns have. A vector takes any shape of its size."""
-    shapes = Counter[Shape]((stack.shape[1], stack.shape[2]) for stack in stacks)
-    if source.fits:
+    shapes = Counter(pictures.shape for pictures in stacks)
+    if source.preparation.fit:
         largest = max(rows for rows, _ in shapes), max(columns for _, columns in shapes)
-        if 1 in (frame := source.shape or source.network_shape or largest):
+        if 1 in (frame := source.preparation.shape or source.expected_shape or largest):
             raise source.error("a row of cells is no picture to fit. Give its `shape=`.")
         return frame
     shape = shapes.most_common(1)[0][0]
-    folded = [s for s in (*shapes, source.network_shape or shape) if 1 in shape and 1 not in s]
+    folded = [s for s in (*shapes, source.expected_shape or shape) if 1 in shape and 1 not in s]
     return source.required or next((s for s in folded if math.prod(s) == math.prod(shape)), shape)
 
 

@@ -3,20 +3,24 @@
 import math
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
-from ...arrays import Shape
+from ...arrays import Cells, Shape
 from ...errors import AssocError, Damaged, listed
-from ...patterns import MAX_CELLS, Patterns, shape_text
+from ...patterns import MAX_CELLS, shape_text
+from ...preparation import Preparation
 
-Cutoff = float | Literal["mean"]
 Layout = Literal["picture", "rows", "columns"]
 Form = Literal["image", "picture", "drawing", "table"]
-"""An image is already cells, and a picture is one pattern by the file's structure. A drawing has
-packed rows and a table separated ones; either may hold several patterns."""
+"""What a block is, which decides whether it may be cut into several patterns.
+
+An image (or a font's glyph) and a picture are each one pattern, by the file's structure. A drawing
+has packed rows, as `#.#`, and a table has separated ones, as `1 0 1`: either may hold several.
+"""
 
 MAX_LINES = 2_000_000
 """The most lines, or lists, in one file. 10,000 patterns of 32x32 take 340,000."""
@@ -25,18 +29,22 @@ SET_NAME = re.compile(
     r"(?i)(?:[xy]_?)?(?:train(?:ing)?|test)(?:_?(?:set|data|[xy]))?|data(?:_?set)?|arr_\d+|[xy]"
     r"|(?P<plural>\w*(?:pattern|input|output|target|vector|sample|memorie|probe)s)"
 )
-"""Names that a whole set of patterns goes by, and which so name none of them."""
+"""A name such as X_train or data, which is that of a whole set and not of one pattern."""
 
-SIGNATURE = "Written by assoc"  # a remark in the images that assoc writes
+PROBE_NAME = re.compile(r"(?i)test|probe|nois[ey]|query|corrupt|distort|partial")
 
 
 class NoPatterns(AssocError):
-    """A file holds no cells at all, and so a folder can do without it."""
+    """A file holds no cells at all. In a folder, such a file is skipped."""
 
 
 @dataclass(slots=True)
 class Block:
-    """Cells as a file wrote them: strings with a symbol for each cell, or an array of numbers."""
+    """One picture or table of a file.
+
+    Its `rows` are parsed as strings of one symbol per cell, or as an array, and `to_arrays` makes
+    them all arrays. An image's are `Pictures`.
+    """
 
     rows: Any
     name: str | None = None
@@ -45,55 +53,62 @@ class Block:
     target: "Block | None" = None
     class_name: str | None = None
     variable: str | None = None  # the key that held it
-    number: int | None = None  # of a pattern that says it has no name
+    number: int | None = None  # of a pattern that the file marks as unnamed
 
 
 @dataclass
 class Source:
-    """One file being read. `read_patterns` describes the options."""
+    """One file being read: how it is to be read, and what its parser has found out."""
 
-    where: str
-    shape: Shape | None = None
-    ink: str | None = None
+    where: str = ""  # what messages call it
+
+    # What the caller asked for. `read_patterns` describes these.
+    given: Preparation = field(default_factory=Preparation)
+    inherited: Preparation = field(default_factory=Preparation)  # from a network's patterns
     encoding: str | None = None
-    cutoff: Cutoff | None = None
-    fit: bool = False
     layout: Layout | None = None
-    network_shape: Shape | None = None
-    remembered: Mapping[str, Any] = field(default_factory=dict)
-    mask: Patterns | None = None
-    count: int | None = None
+    only: Sequence[str] = ()
     wants_targets: bool = True
-    chosen: Sequence[str] = ()  # the variables to read, if not all
-    variables: dict[str, Sequence[int]] = field(default_factory=dict)  # each with its sides
-    is_ours: bool = False  # assoc wrote it, so it needs nothing that is `remembered`
+    expected_shape: Shape | None = None  # that of a network's patterns
+    expected_count: int | None = None  # of targets
+    masks: Cells | None = None
+
+    # What is known about this file.
     stem: str | None = None  # names a pattern that is alone in the file and has no name
     declared: Shape | None = None  # the shape that the file states
     target_shape: Shape | None = None
-    has_free_names: bool = False  # they are marked as names, and so never pair up
+    variables: dict[str, Sequence[int]] = field(default_factory=dict)  # each with its dimensions
+    chosen: Sequence[str] = ()  # the variables to read, if not all
+    has_explicit_names: bool = False  # then x1 and y1 are two patterns, and not a BAM's pair
     notes: list[str] = field(default_factory=list)
+
+    # What all the files of one call share.
     used: set[str] = field(default_factory=set)  # the options that had a meaning
+    chosen_anywhere: set[str] = field(default_factory=set)  # the names in `only` that are variables
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        """How its pictures become cells."""
+        return self.inherited.updated(self.given)
 
     @property
-    def fits(self) -> bool:
-        return self.fit or bool(self.recalls("fit"))
-
-    def recalls(self, option: str) -> Any:
-        """Return the option as the stored patterns were read with it."""
-        return None if self.is_ours else self.remembered.get(option)
+    def takes_shades(self) -> bool:
+        """Whether text and arrays may hold any numbers, and not just on, off and unknown."""
+        return self.preparation.cutoff is not None
 
     @property
     def required(self) -> Shape | None:
         """The shape that the file's patterns must have. To be fitted, they may have any."""
-        return self.declared or (None if self.fit else self.shape)
+        return self.declared or (None if self.preparation.fit else self.preparation.shape)
 
     @property
     def wanted(self) -> Shape | None:
-        """The shape that settles whatever the file leaves open."""
-        return self.declared or self.shape or self.network_shape
+        """The shape to cut the file into, if it could be cut in several ways."""
+        return self.declared or self.preparation.shape or self.expected_shape
 
     @property
     def wanted_size(self) -> int:
+        """The number of cells in that shape, or 0."""
         return math.prod(self.wanted or [0])
 
     @property
@@ -103,31 +118,39 @@ class Source:
         is_mixed = len({*self.variables.values()}) > 1 or 1 < len(held) < 10
         return f" It holds {listed(held, 20)}; `only=` chooses among them." if is_mixed else ""
 
+    def for_targets(self) -> "Source":
+        """Return the source of the targets in this file, to which the options do not apply."""
+        return Source(f"{self.where} (targets)", Preparation(self.target_shape))
+
     def declare(self, shape: Shape | None) -> None:
-        """Take the shape that the file states. A vector may still be folded."""
+        """Record the shape that the file states. A vector may still be folded into rows."""
         if shape and self.required not in (None, shape) and shape != (1, self.wanted_size):
             raise self.error(f"it says that its shape is {shape_text(shape)}. Leave out `shape=`.")
         self.declared = self.wanted if shape == (1, self.wanted_size) else shape
 
     def note(self, message: str) -> None:
+        """Record an assumption, for the user to see."""
         self.notes.append(message)
 
     def error(self, message: str, line: int | None = None, name: str | None = None) -> AssocError:
+        """Make an error that says where in the file it is."""
         place = self.where + (f", line {line}" if line else "")
         place += f", pattern {excerpt(name)}" if name else ""
         return AssocError(f"{place}: {message}")
 
     def error_in(self, block: Block, message: str, row: int = 0) -> AssocError:
+        """Make an error about one row of a block."""
         line = block.lines[min(row, len(block.lines) - 1)] if block.lines else None
         return self.error(f"row {row + 1}: " * bool(row and not line) + message, line, block.name)
 
     def limit(self, number: int, most: int = MAX_CELLS, things: str = "cells") -> None:
+        """Refuse the file if it has more than `most` of these things."""
         if number > most:
             raise self.error(f"{number:,} {things}, and the limit is {most:,}. Make it smaller.")
 
     @contextmanager
     def parsing(self, problem: str, fix: str = "") -> Iterator[None]:
-        """Run a library's parser. Each has many ways to fail, and all of them mean damage."""
+        """Report whatever a library's parser raises as this `problem` with the file."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 yield

@@ -43,9 +43,9 @@ class Symbols:
     """
 
     def __init__(self, source: Source, lines: Sequence[str] = ()) -> None:
-        self._has_shades = source.cutoff is not None
+        self._has_shades = source.takes_shades
         self._numbers = {1.0: "1", 0.0: "0", -1.0: "-"}
-        ink = None if self._has_shades else source.ink
+        ink = None if self._has_shades else source.preparation.symbols
         if ink and (value := number(ink)) is not None and len(ink) > 1:
             ink = self._numbers.setdefault(value, "#")
         self.is_custom = bool(ink)

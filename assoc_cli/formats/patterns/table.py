@@ -42,7 +42,7 @@ def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block
 
 def _name(field: str, source: Source) -> str | None:
     """Read a name. Among shades, it may be a whole number that was saved as 7.000e+00."""
-    if source.cutoff is not None and (value := number(field)) is not None:
+    if source.takes_shades and (value := number(field)) is not None:
         return f"{value:.15g}"
     return spreadsheet_original(field.strip()) or None
 

@@ -27,13 +27,12 @@ def read_document(root: Tree, source: Source) -> list[Block]:
         return walker.blocks(root, None, "table") if root else []
     source.declare(_shape(root.get("shape"), source))
     source.target_shape = _shape(root.get("target_shape"), source)
-    source.is_ours = {"shape", "patterns"} <= root.keys()
     rest = {key: value for key, value in root.items() if key not in _FILE_KEYS}
     if "bitmap" in rest or ("name" in rest and rest.keys() & BITMAP_KEYS):
         return [walker.record(rest, None)]
     if "patterns" not in rest or any(map(_LABELS.fullmatch, rest)):
         return read_variables(rest, source, is_document=True)
-    held, source.has_free_names = rest.pop("patterns"), True
+    held, source.has_explicit_names = rest.pop("patterns"), True
     walker.skip(rest, ("patterns", *_FILE_KEYS))
     if isinstance(held, dict):
         return walker.named(held.items())
@@ -75,7 +74,7 @@ def read_variables(
     for name in source.chosen or named:
         if name in labels:
             source.note(f"named the rows of {excerpt(name)} by {excerpt(labels[name])}.")
-            source.has_free_names = True
+            source.has_explicit_names = True
             found = walker.named(zip(_as_names(variables[labels[name]]), values[name], strict=True))
         else:
             is_picture = is_document and not SET_NAME.fullmatch(name)
