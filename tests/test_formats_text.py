@@ -113,7 +113,7 @@ SAME_GLYPHS = {
     "UTF-16": (blocks().encode("utf-16"), {"encoding": "utf-16"}, UNNAMED),
     "stacked": (blocks("*", " ", between=""), SHAPE, UNNAMED),
     "row each": (records("{cells}", "1", "-1", ","), SHAPE, UNNAMED),
-    "row each, probes": (records("{cells}", "1", "0"), {"like": random_patterns(1, (4, 5))}, UNNAMED),
+    "probe rows": (records("{cells}", "1", "0"), {"like": random_patterns(1, (4, 5))}, UNNAMED),
     "savetxt": ("# set\n" + records("{cells}", "1.00e+00", "-1.00e+00", " "), SHAPE, UNNAMED),
     "one line": (records("{cells}", "1", "0", ",").replace("\n", ","), SHAPE, UNNAMED),
     "one column": (records("{cells}", "1", "-1", "\n"), SHAPE, UNNAMED),

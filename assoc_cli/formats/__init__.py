@@ -1,1 +1,1 @@
-"""Pattern files and weight files, to and from the core's types."""
+"""Every kind of file that assoc reads or writes: patterns, weights, matrices, fonts and configs."""

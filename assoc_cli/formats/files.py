@@ -164,7 +164,7 @@ def _is_device(path: Path) -> bool:
 
 
 def _read_to_limit(file: BinaryIO, where: str) -> bytes:
-    """A pipe has no size to ask for, so count as it comes."""
+    """Read it all, checking the size on the way, since a pipe has none to ask for."""
     chunks, size = [], 0
     while chunk := file.read(2**16):
         size += len(chunk)

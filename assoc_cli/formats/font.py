@@ -17,7 +17,7 @@ from ..errors import AssocError
 from ..patterns import Patterns
 from ..preparation import Pictures
 from .files import read_bytes
-from .patterns.readers import unzipped
+from .patterns.parse import unzipped
 from .patterns.source import Block, Source, excerpt
 
 Box = tuple[int, int, int, int]
@@ -153,7 +153,7 @@ class Font:
         return pixels.repeat(zoom, 0).repeat(zoom, 1)[: shape[0], : shape[1]]
 
     def _zoom(self, shape: Shape) -> int:
-        """Find how often a bitmap font is magnified: 0 if not even its capitals fit the shape."""
+        """Find the whole factor to enlarge a bitmap font by, or 0 if its capitals do not fit."""
         cell, capitals = (
             min(shape[0] // max(bottom - top, 1), shape[1] // max(right - left, 1))
             for left, top, right, bottom in (self._cell, self._capitals)

@@ -1,6 +1,6 @@
 """The record of a command's inputs and outputs, which keeps an output from replacing either.
 
-`files.py` enters every read and write. Outside a command no ledger is kept, and nothing is refused.
+`files.py` records every read and write. Outside a command there is no ledger, and so no refusal.
 """
 
 import os
@@ -45,7 +45,7 @@ class Ledger:
         self._written: dict[Hashable, str] = {}
 
     def reads(self, path: str | Path) -> None:
-        """Enter an input."""
+        """Record an input."""
         if str(path) == STDIN:
             key, name = _stdin_identity(), "stdin"
         else:
@@ -56,7 +56,7 @@ class Ledger:
                 self.check(self._planned[key])
 
     def will_write(self, path: str | Path) -> None:
-        """Enter an output that an option names."""
+        """Record an output that an option names."""
         if (key := identity(path)) is not None:
             self.check(path)
             if key in self._planned:
@@ -64,7 +64,7 @@ class Ledger:
             self._planned[key] = str(path)
 
     def wrote(self, path: str | Path) -> None:
-        """Enter an output that is complete."""
+        """Record an output that is complete."""
         self._written[identity(path)] = str(path)
 
     def check(self, path: str | Path) -> None:
@@ -95,7 +95,7 @@ def current_ledger() -> Ledger:
 
 
 def _stdin_identity() -> Hashable:
-    """A shell may have opened a file as stdin."""
+    """Return the identity of the file that a shell may have opened as stdin."""
     with suppress(OSError, ValueError, AttributeError):
         status = os.fstat(sys.stdin.fileno())
         return status.st_dev, status.st_ino

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..errors import counted
 from .files import decode, display_name, read_bytes
 from .npy import MAGIC
@@ -18,11 +18,11 @@ from .patterns.source import MAX_LINES, Source, excerpt
 Rows = list[tuple[int, list[str]]]
 """The line and the fields of each row."""
 
-_NOISE = re.compile(r"(?:#|%|//).*|^[ \t]*\w+[ \t]*=|[\w.]{1,30}\(|[()]", re.MULTILINE)
+_NOT_VALUES = re.compile(r"(?:#|%|//).*|^[ \t]*\w+[ \t]*=|[\w.]{1,30}\(|[()]", re.MULTILINE)
 _WORD = re.compile(r"(?!(?:nan|inf|infinity)$)[^\W\d].*", re.IGNORECASE)
 
 
-def read_matrix(path: str | Path, encoding: str | None = None) -> NDArray[np.float64]:
+def read_matrix(path: str | Path, encoding: str | None = None) -> Floats:
     """Read a .npy file, or rows of decimals and fractions, with or without brackets."""
     source, data = Source(display_name(path)), read_bytes(path)
     if Path(path).suffix.lower() == ".npy" or data.startswith(MAGIC):
@@ -32,14 +32,14 @@ def read_matrix(path: str | Path, encoding: str | None = None) -> NDArray[np.flo
         return values.astype(np.float64)
     text = plain(unwrapped(decode(data, source.where, encoding)))
     source.limit(text.count("\n") + text.count("["), MAX_LINES, "lines")
-    text = _NOISE.sub("", text).replace("{", "[").replace("}", "]")
+    text = _NOT_VALUES.sub("", text).replace("{", "[").replace("}", "]")
     if not (rows := _rows(text)):
         raise source.error("there are no numbers in it. Write a row of the matrix on each line.")
     return _values(rows, source) if "[" in text or not rows[1:] else _without_labels(rows, source)
 
 
 def _rows(text: str) -> Rows:
-    """Inner brackets hold a row; else a line ends one, as does a semicolon after several values."""
+    """Split the text into rows: at inner brackets, or else at line ends and MATLAB's semicolons."""
     if text.count("[") > 1:
         pieces = re.split(r"[\[\]]", text)
     else:  # In `0;1` and `0,5;1`, semicolons only separate values.
@@ -55,7 +55,7 @@ def _rows(text: str) -> Rows:
     return rows
 
 
-def _without_labels(rows: Rows, source: Source) -> NDArray[np.float64]:
+def _without_labels(rows: Rows, source: Source) -> Floats:
     """Leave out the headings above the weights, and the index beside them."""
     top, left, width = rows[0][1], [fields[0] for _, fields in rows[1:]], len(rows[-1][1])
     if len(top) == width - 1 > 1 and (_are_words(top) or counts_up(top)):
@@ -80,8 +80,8 @@ def _without_labels(rows: Rows, source: Source) -> NDArray[np.float64]:
 
 
 def _is_numbering(fields: list[str], across: int, side: str, source: Source) -> bool:
-    """Tell whether a first row or column only numbers the others. `across` counts it and them."""
-    # 0 1 and 1 2 are everyday weights, so they are doubted only on top of a tall matrix.
+    """Tell whether the first row or column, of `across` in all, only numbers the others."""
+    # 0 1 and 1 2 are common weights, so two numbers are suspect only above several more rows.
     if len(fields) < (2 if side == "row" and across > 2 else 3) or not counts_up(fields):
         return False
     if across - 1 == len(fields) > 2:
@@ -96,7 +96,7 @@ def _are_words(fields: list[str]) -> bool:
     return bool(fields) and all(map(_WORD.fullmatch, fields))
 
 
-def _values(rows: Rows, source: Source) -> NDArray[np.float64]:
+def _values(rows: Rows, source: Source) -> Floats:
     width = len(rows[0][1])
     for line, fields in rows:
         if not fields or len(fields) != width:

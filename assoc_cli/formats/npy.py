@@ -13,6 +13,7 @@ from ..patterns import shape_text
 
 MAGIC = b"\x93NUMPY"
 MAX_BYTES = 10**9
+"""The largest array that is read."""
 
 
 def read_array(

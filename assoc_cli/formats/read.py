@@ -14,12 +14,12 @@ from ..errors import AssocError, check_choice, counted, listed
 from ..patterns import MAX_CELLS, Patterns
 from ..preparation import Cutoff, Preparation
 from .files import STDIN, display_name, locate, read_bytes
-from .patterns.cells import to_arrays
 from .patterns.folders import pattern_files
 from .patterns.pairing import pair_by_names
-from .patterns.readers import parse, unzipped
+from .patterns.parse import parse, unzipped
 from .patterns.shaping import stack_variables, to_patterns
 from .patterns.source import PROBE_NAME, Block, Layout, NoPatterns, Source
+from .patterns.symbols import to_arrays
 
 _MEANINGLESS = {
     "cutoff": "divides shades, and there are none",

@@ -194,14 +194,14 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
 
 
 def _written_names(patterns: Patterns) -> list[str | None]:
-    """List the names, and as a name each number that a pattern's place would not give back."""
+    """List the names to write. Unnamed patterns get their numbers, unless those are 1, 2, 3..."""
     pairs = enumerate(zip(patterns.labels, patterns.names, strict=True), 1)
     is_moved = any(label is None and name.strip("()") != str(n) for n, (label, name) in pairs)
     return [*patterns.names] if is_moved else [*patterns.labels]
 
 
 def _has_own_classes(patterns: Patterns) -> bool:
-    """Tell whether there are classes that repeated names would not give back."""
+    """Tell whether the classes must be written, as they are not just the repeated names."""
     are_repeated = len(set(patterns.labels)) < len(patterns)
     return bool(patterns.classes) and not (are_repeated and patterns.classes == patterns.labels)
 
@@ -211,7 +211,8 @@ def _target(cells: Cells, shape: Shape) -> list[int] | list[str]:
 
 
 def _text(patterns: Patterns) -> str:
-    # Bare, a name among unnamed patterns could pass for a title, and x1 and y1 for a pair.
+    """Draw each pattern in # and . under its name."""
+    # Unquoted, a name among unnamed patterns could pass for a title, and x1 and y1 for a pair.
     names = _written_names(patterns)
     are_named = None not in names and not _may_pair(names)
     rows, columns = patterns.shape
@@ -236,7 +237,7 @@ def _may_pair(names: list[str | None]) -> bool:
 
 
 def _is_plain(name: str, rows: list[str]) -> bool:
-    """Tell whether a name needs no quotes. X or 10 is told from a row by the ink below it."""
+    """Tell whether a name needs no quotes. X or 10 needs enough # below it not to seem a row."""
     if not _PLAIN_NAME.fullmatch(name) or (len(name) > 1 and SET_NAME.fullmatch(name)):
         return False
     if any(len(part) == len(rows[0]) > 1 for part in (name, *name.split("-"))):
@@ -319,6 +320,7 @@ def _table(patterns: Patterns, delimiter: str) -> str:
 
 
 def _field(label: str | None) -> str:
+    """Quote any name with a sign in it, since the reader must find the delimiter by itself."""
     text = spreadsheet_safe(_one_line(label or ""))
     return text if not text or text.isalnum() else '"{}"'.format(text.replace('"', '""'))
 

@@ -1,9 +1,12 @@
-"""Reading a pattern file, in the steps that `formats/read.py` runs.
+"""The steps of reading one pattern file, which `formats/read.py` runs. `source` is their state.
 
-1. Parse. `readers` picks a parser, which gives blocks of cells as the file wrote them: `lines` and
-   `drawing` or `table` and `columns` for text, `arrays`, `pictures`, and `tree` for the nested
-   values of a document or of `code`, among which `variables` chooses.
-2. Decode. `symbols` says what is on, and `cells` makes each block a checked array.
-3. Pair. `pairing` finds the blocks whose names make them a BAM's targets.
-4. Shape. `shaping` cuts blocks into patterns, or asks how.
+1. Find the files: `folders`.
+2. Parse each into blocks. `parse` chooses the parser:
+   - `drawing` for pictures in text, `table` for a pattern on each line, `workbook` for Excel;
+   - `tree` for nested values: those of JSON, `yaml_tree`, `recall_output`, and the literals that
+     `code` and `brackets` find in a program;
+   - `arrays` for NumPy's and MATLAB's files, and `images`.
+3. Turn symbols into numbers: `symbols`.
+4. Find a BAM's targets: `pairing`.
+5. Cut the blocks into pictures: `shaping`. The `Preparation` then turns those into cells.
 """

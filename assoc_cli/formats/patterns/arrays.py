@@ -15,8 +15,7 @@ from ...arrays import Numbers
 from ..files import MAX_FILE_BYTES
 from ..npy import MAX_BYTES, read_array
 from .source import MAX_LINES, Block, Source, excerpt
-from .tree import Tree
-from .variables import read_variables
+from .tree import Tree, read_variables
 
 # SciPy's parser can crash on a damaged file, so it gets a process of its own.
 _LOAD_MAT = """import io, pickle, sys, scipy.io
@@ -27,12 +26,14 @@ _MAT_HEADER, _MAT_COMPRESSED = 128, 15
 
 
 def load_npy(data: bytes, source: Source) -> Numbers:
+    """Return the array of numbers in a .npy file."""
     with source.parsing("not a .npy file, or damaged", "Save an array of numbers with numpy.save."):
         return read_array(io.BytesIO(data), len(data), "its array", "biuf")
 
 
 def read_npy(data: bytes, source: Source) -> list[Block]:
-    if not isinstance(array := _usable(load_npy(data, source), source), np.ndarray):
+    """Read a .npy file: a vector, a table or a stack of pictures."""
+    if not isinstance(array := _as_tree(load_npy(data, source), source), np.ndarray):
         raise source.error("its array is empty, or no (patterns, rows, columns). Save it as that.")
     return [Block(np.atleast_2d(array), None, "table")]
 
@@ -56,15 +57,16 @@ def read_zip(data: bytes, source: Source) -> list[Block]:
             name.removesuffix(".npy"): read_array(archive.open(name), size, excerpt(name), "biufUS")
             for name, size in sizes.items()
         }
-    return read_variables(_usable(arrays, source), source)
+    return read_variables(_as_tree(arrays, source), source)
 
 
 def read_mat(data: bytes, source: Source) -> list[Block]:
+    """Read the variables of a MATLAB file of version 5 to 7."""
     with source.parsing("it is damaged", "Save it with save(name, '-v7')."):
         source.limit(_mat_size(data), MAX_BYTES, "bytes once unpacked")
         command = [sys.executable, "-P", "-c", _LOAD_MAT]
         arrays = pickle.loads(subprocess.run(command, input=data, capture_output=True).stdout)
-        arrays = _usable({name: arrays[name] for name in arrays if name[:2] != "__"}, source)
+        arrays = _as_tree({name: arrays[name] for name in arrays if name[:2] != "__"}, source)
     for name, array in arrays.items():
         # MATLAB stacks pictures along the last axis, but a file saved from Python may not.
         if getattr(array, "ndim", 0) == 3 and array.shape[1:] != source.wanted:
@@ -88,20 +90,20 @@ def _mat_size(data: bytes) -> int:
     return total
 
 
-def _usable(value: Any, source: Source) -> Tree:
+def _as_tree(value: Any, source: Source) -> Tree:
     """Keep arrays of numbers, and turn text, MATLAB's cells and its structs into a tree."""
     if isinstance(value, dict):
-        return {key: _usable(item, source) for key, item in value.items()}
+        return {key: _as_tree(item, source) for key, item in value.items()}
     if hasattr(value, "toarray"):  # a sparse matrix
         source.limit(value.shape[0] * value.shape[1])
         value = value.tocsc()
         value.check_format()  # a damaged index would be followed out of bounds
         value = value.toarray()
     if not isinstance(value, np.ndarray) or not value.ndim:
-        return [_usable(item, source) for item in value] if isinstance(value, list) else str(value)
+        return [_as_tree(item, source) for item in value] if isinstance(value, list) else str(value)
     if value.dtype.kind in "OUS":
         source.limit(value.size, MAX_LINES, "strings")
-        return [_usable(v.decode("latin-1") if isinstance(v, bytes) else v, source) for v in value]
+        return [_as_tree(v.decode("latin-1") if isinstance(v, bytes) else v, source) for v in value]
     source.limit(value.size)
-    value = value.squeeze() if value.ndim > 3 else value  # as of (patterns, rows, columns, 1)
+    value = value.squeeze() if value.ndim > 3 else value  # such as (patterns, rows, columns, 1)
     return value if value.size and 1 <= value.ndim <= 3 and value.dtype.kind in "biuf" else []

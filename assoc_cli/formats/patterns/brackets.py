@@ -40,13 +40,13 @@ def find_lists(text: str, source: Source) -> Iterator[tuple[str, Tree, int]]:
         with source.parsing(f"line {line}: {_UNMATCHED}", "Check them."):
             lists = json.loads(_as_json(found["list"]))
         value = lists if lists[1:] else lists[0]
-        is_size = f"[{len(value)}]" in found[0] and len(value) > 3  # as of C's `int a[25]`
+        is_size = f"[{len(value)}]" in found[0] and len(value) > 3  # as in C's `int a[25]`
         yield (found["name"] or "") + ("" if is_size else found["index"] or ""), value, line
 
 
 def _as_json(lists: str) -> str:
     """Write them as one JSON list. In MATLAB, a semicolon or a line's end closes a row."""
-    lists = lists.rsplit("]", max(0, lists.count("]") - lists.count("[")))[0]  # of an outer block
+    lists = lists.rsplit("]", max(0, lists.count("]") - lists.count("[")))[0]  # an outer block's
     rows = [row for row in re.split(r";|(?<!,)\n", lists.strip("[]; \n")) if row.strip(", \t\r\n")]
     if lists.count("[") == 1 and len(rows) > 1 and '"' not in lists:
         is_even = len({len(row.replace(",", " ").split()) for row in rows}) == 1

@@ -12,8 +12,7 @@ import numpy as np
 from ...errors import listed
 from .brackets import NEGATED, REMARK, find_lists
 from .source import Block, Source
-from .tree import Tree, located
-from .variables import NAMELESS, read_variables
+from .tree import NAMELESS, Tree, located, read_variables
 
 SCRIPTS = (".py", ".m", ".c", ".cpp", ".h", ".java", ".cs", ".js", ".r", ".jl", ".go", ".rs")
 

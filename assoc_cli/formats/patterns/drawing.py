@@ -1,15 +1,212 @@
-"""Drawn text: pictures as runs of rows, with names, rulers or empty lines between them."""
+"""Pictures drawn in text, with names, titles, rulers or empty lines between them.
 
+A `Document` first tells the rows from the other lines. It reads each line by itself, and then
+corrects that by the rest of the file: a row that is unlike the others is a name or a ruler, and
+words that are much like a row are a mistyped one. `read_drawing` then takes each run of rows for a
+picture, and finds its name.
+"""
+
+import json
 import re
+from collections import Counter
+from dataclasses import dataclass
 from itertools import groupby, product
+from statistics import mode
+from typing import Literal
 
 from ...arrays import Shape
 from ...errors import listed
-from .fields import delimiter_of
-from .lines import Document, Line
+from .fields import (
+    COMMENT,
+    DELIMITERS,
+    SIZE,
+    delimiter_of,
+    is_blank,
+    number,
+    split_fields,
+    trim_delimiters,
+)
 from .source import SET_NAME, Block, Form, Source, excerpt
+from .symbols import EMPTY, UNKNOWN, Symbols
+
+Kind = Literal["row", "blank", "ruler", "size", "comment", "words", "name"]
+"""What a line is. "words" may be a name or a title, by their place; a "name" is quoted: `"X":`."""
+
+_WORD = re.compile(r"[^\W_]")
+_QUOTED = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*":')
+_CELL_LIKE_NAME = re.compile(r"(?:# ?)?(?:[^\W\d_]\d*|0|[1-9]\d*)\.?")
+_SIDE_NAME = re.compile(r" *[Xx]1\d? *")  # x1 is a name: as a row it would have two inks.
+_RULER = re.compile(r"([-_*#+.])\1{2,}")
+_DECORATED = re.compile(r"([-=*#~])\1\1+ (\w[\w ]{0,200}?)(?: \1+)?")
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    """One line of the text, numbered from 1."""
+
+    number: int
+    raw: str
+    kind: Kind
+    text: str = ""  # a row's symbols, or the words without their decoration
+
+    @property
+    def width(self) -> int:
+        """The number of cells, not counting spaces."""
+        return len(self.text.replace(" ", "").strip(EMPTY))
+
+    @property
+    def bare(self) -> str:
+        """The line without spaces and delimiters at its ends."""
+        return trim_delimiters(self.raw).strip().lstrip(DELIMITERS)
+
+    @property
+    def fields(self) -> list[str]:
+        """The fields that are not empty."""
+        return [field.strip() for field in split_fields(self.bare) if field.strip()]
+
+    def read_as_words(self) -> None:
+        """Take it for no row, but for a size header, a ruler, a comment or words."""
+        self.kind, text = "words", self.bare
+        if SIZE.fullmatch(text):
+            self.kind = "size"
+        elif not _WORD.search(text) or re.fullmatch(r"\w{2,40} *= *\d+", text):
+            self.kind = "ruler"
+        elif decorated := _DECORATED.fullmatch(text):
+            text = decorated[2]
+        elif comment := COMMENT.match(text):
+            self.kind, text = "comment", text[comment.end() :].rstrip("# ")
+        text = text[1:-1] if re.fullmatch(r'".+"|\[.+\]', text) else text
+        self.text = re.sub(r'(?::| =|(?<=^\w)=|= ?""")$', "", text).strip() or text
+
 
 Lines = list[Line]
+
+
+class Document:
+    """A text's lines, each of a known kind. A row with a mistake in it is an error."""
+
+    def __init__(self, raw_lines: list[str], symbols: Symbols, source: Source) -> None:
+        self.symbols, self.source = symbols, source
+        self.lines = [self._first_reading(at, raw) for at, raw in enumerate(raw_lines, 1)]
+        rows, unreadable = self.of_kind("row"), self.of_kind("words", "ruler", "size")
+        self.usual = _usual_symbols([row.text for row in rows[:5000]], symbols)
+        self.width = mode([row.width for row in rows] or [0])
+        for line in [*filter(self._has_other_symbols, rows)]:
+            line.read_as_words()
+        is_space_drawn = symbols.off.isdisjoint(self.usual)
+        for line in (
+            self._names_drawn_in_ink() if is_space_drawn else filter(self._has_odd_length, rows)
+        ):
+            line.read_as_words()
+            if line.kind == "ruler" and self.usual.issuperset(line.text):
+                source.note(f"skipped lines such as {excerpt(line.text)}, as rulers and not rows.")
+        self._find_symbolic_names()
+        known = set("".join(row.text for row in self.of_kind("row")[:5000]))
+        for line in unreadable:
+            if line.kind != "size" and (problem := self._mistake(line, known)):
+                raise source.error(f"{problem} If it is a name, end it with a colon.", line.number)
+
+    def of_kind(self, *kinds: Kind) -> list[Line]:
+        """Find the lines of these kinds."""
+        return [line for line in self.lines if line.kind in kinds]
+
+    def runs(self, *kinds: Kind) -> list[list[Line]]:
+        """Find the unbroken runs of lines of these kinds."""
+        grouped = groupby(self.lines, lambda line: line.kind in kinds)
+        return [list(run) for is_wanted, run in grouped if is_wanted]
+
+    def rows_beside(self, line: Line) -> list[Line]:
+        """Find the rows that touch a line, the upper one first."""
+        near = self.lines[max(line.number - 2, 0) : line.number + 1]
+        return [other for other in near if other.kind == "row" and other is not line]
+
+    def _first_reading(self, at: int, raw: str) -> Line:
+        """Find the kind of a line, without regard to the others."""
+        if is_blank(raw):
+            return Line(at, raw, "blank")
+        if _QUOTED.fullmatch(raw.strip()):
+            return Line(at, raw, "name", json.loads(raw.strip()[:-1]))
+        line = Line(at, raw, "row", self.symbols.row(raw) or "")
+        if not line.text or _SIDE_NAME.fullmatch(raw):
+            numbers = [number(field.strip("()")) for field in line.fields]
+            if len(numbers) > 3 and None not in numbers:
+                raise self.source.error(self.symbols.complaint(line.fields), at)
+            line.read_as_words()
+        return line
+
+    def _has_other_symbols(self, line: Line) -> bool:
+        """Tell whether a row is in symbols that this file does not draw with, as X among stars."""
+        return self.usual.isdisjoint(line.text) and not any(
+            (set(line.text) - {" ", EMPTY}) & set(row.text) or len(line.fields) == row.width > 1
+            for row in self.rows_beside(line)
+        )
+
+    def _has_odd_length(self, line: Line) -> bool:
+        """Tell whether its length marks it as a name such as 1 or X, a size, or a ruler."""
+        if line.kind != "row" or (line.width == self.width and len(set(line.text)) > 1):
+            return False
+        rows, text = self.rows_beside(line), line.bare.strip('"')
+        if _RULER.fullmatch(text):  # One that is only a cell off is more likely a mistyped row.
+            are_separated = bool(rows) and all(row.fields[1:] for row in rows)
+            return are_separated or abs(len(text) - self.width) > 1
+        if SIZE.fullmatch(text) and set(text) - set("1 ,;x"):
+            return line.width != self.width
+        if not rows or not _CELL_LIKE_NAME.fullmatch(text) or line.width >= rows[-1].width:
+            return False
+        # 1011 between two long rows is more likely a BAM's target than a name.
+        is_picture = rows[-1].width in (row.width for row in self.rows_beside(rows[-1]))
+        is_short = 2 * line.width <= rows[-1].width + 1 and (is_picture or line.width < 3)
+        return is_short or len(rows[-1].fields) > 1
+
+    def _names_drawn_in_ink(self) -> list[Line]:
+        """Find each X that names a drawing of X's: as a row, it would make that one too high."""
+        named = {line.number + 1 for line in self.of_kind("words")}
+        heights = {len(rows) for rows in self.runs("row") if rows[0].number in named}
+        tops = (top for top, *rest in self.runs("row") if heights == {len(rest)})
+        return [top for top in tops if _CELL_LIKE_NAME.fullmatch(trim_delimiters(top.raw).rstrip())]
+
+    def _find_symbolic_names(self) -> None:
+        """Take for names a second size, such as 2x3, and a sign such as ! above one picture."""
+        header = next((line.text for line in self.of_kind("row", "size")), None)
+        marks = Counter(line.text for line in self.of_kind("ruler"))
+        for line in self.of_kind("ruler", "size"):
+            is_heading = [row.number for row in self.rows_beside(line)] == [line.number + 1]
+            is_mark = line.kind == "ruler" and len(line.text) == marks[line.text] == 1
+            if (is_mark and is_heading) or (line.kind == "size" and line.text != header):
+                line.kind = "words"
+
+    def _mistake(self, line: Line, known: set[str]) -> str:
+        """If the line is probably a mistyped row, say what is wrong with it."""
+        if _WORD.search(line.text) and (line.kind == "ruler" or line.text != line.bare.strip('"')):
+            return ""
+        fields, symbols = line.fields, self.symbols
+        cells = fields if fields[1:] else [*line.bare]
+        alike = sum(symbol in self.usual for symbol in cells)
+        if fields[1:]:
+            alike = sum(bool(symbols.row(field)) or number(field) is not None for field in fields)
+        if 2 * alike > len(cells) or 2 * alike == len(cells) == self.width > 2:
+            return symbols.complaint(fields)
+        strays = {*cells} - known
+        is_plain_ruler = line.kind == "ruler" and strays == {*cells}
+        if len(cells) == self.width > 1 == len(strays) and not is_plain_ruler:
+            return symbols.complaint(strays)
+        for row in filter(None, map(symbols.row, fields)):
+            if len(row) == self.width > 2 and known & symbols.on & {*row}:
+                return f"{excerpt(row)} looks like a row. Give it a line of its own."
+        return ""
+
+
+def _usual_symbols(rows: list[str], symbols: Symbols) -> set[str]:
+    """Find the commonest ink, the background beside it unless that is a space, and '?'."""
+    counts = Counter("".join(rows))
+    # Rulers can outweigh the ink, but they never mix two symbols.
+    mixed = Counter("".join(row for row in rows if len(set(row.rstrip())) > 1))
+    ink = max(sorted(symbols.on), key=lambda symbol: (mixed[symbol] > 1, counts[symbol]))
+    inked = [row for row in rows if ink in row] if counts[ink] > 2 else rows
+    near = Counter("".join(inked))
+    off = max(sorted(symbols.off), key=lambda symbol: (near[symbol], counts[symbol]))
+    is_space_drawn = not near[off] and any({" ", EMPTY} & {*row.rstrip()} for row in inked)
+    return {symbol for symbol in (ink, "" if is_space_drawn else off) if counts[symbol]} | {UNKNOWN}
 
 
 def read_drawing(document: Document, source: Source) -> list[Block]:
@@ -17,16 +214,16 @@ def read_drawing(document: Document, source: Source) -> list[Block]:
     if not (pictures := document.runs("row")):
         return []
     is_space_drawn = all(
-        document.symbols.off.isdisjoint(row.text) for row in document.having("row")
+        document.symbols.off.isdisjoint(row.text) for row in document.of_kind("row")
     )
     if is_space_drawn:
         pictures = _with_blank_rows(pictures, document, source)
-    for header in document.having("size")[:1]:
+    for header in document.of_kind("size")[:1]:
         source.declare(_header_shape(header, pictures, is_space_drawn, source))
-    source.has_explicit_names = bool(document.having("name"))
+    source.has_explicit_names = bool(document.of_kind("name"))
     blocks = []
     for rows, name in zip(pictures, _names(pictures, document, source), strict=True):
-        is_one = name and _marks_one_picture(name, len(pictures), source)
+        is_one = name and _names_one_picture(name, len(pictures), source)
         is_spaced = not is_space_drawn and any(row.fields[1:] for row in rows[:100])
         is_table = is_spaced or any(delimiter_of(row.raw.strip("| \t")) for row in rows[:100])
         form: Form = "picture" if is_one else "table" if is_table else "drawing"
@@ -35,8 +232,11 @@ def read_drawing(document: Document, source: Source) -> list[Block]:
     return blocks
 
 
-def _marks_one_picture(name: Line, count: int, source: Source) -> bool:
-    """Tell whether it is quoted or a letter. A lone number over all the rows may be their count."""
+def _names_one_picture(name: Line, count: int, source: Source) -> bool:
+    """Tell whether a name is surely that of one picture, as a quoted name or a letter is.
+
+    A lone number above all the rows may instead be the number of patterns.
+    """
     is_set = SET_NAME.fullmatch(name.text) or (name.text.isdigit() and count == 1)
     return name.kind == "name" or (len(name.text) <= 2 and not is_set and not source.required)
 
@@ -48,7 +248,7 @@ def _header_shape(header: Line, pictures: list[Lines], is_padded: bool, source: 
     heights, total = {*map(len, pictures)}, sum(map(len, pictures))
     width = max(len(r.text.rstrip()) if is_padded else r.width for p in pictures for r in p)
     vector = 1, source.wanted_size
-    ranks = {}  # Whole pictures are likelier than stacked ones, and those than long rows.
+    ranks = {}  # Separate pictures are likeliest, then stacked ones, then one in each long row.
     for rows, columns, *count in orders:
         across = max(columns, width) if is_padded else width
         patterns, rest = divmod(total * across, rows * columns)
@@ -70,13 +270,13 @@ def _header_shape(header: Line, pictures: list[Lines], is_padded: bool, source: 
 
 
 def _names(pictures: list[Lines], document: Document, source: Source) -> list[Line | None]:
-    """Find each picture's name. Words that are left over must stand clear of every picture."""
+    """Find each picture's name. Refuse other words that touch a picture, as they may be a row."""
     starts = [0, *(rows[-1].number for rows in pictures)]
     ends = [*(rows[0].number - 1 for rows in pictures), len(document.lines)]
     gaps = [document.lines[start:end] for start, end in zip(starts, ends, strict=True)]
     chosen = _captions(gaps, source) or _headings(gaps[:-1])
     used, skipped = set(chosen), []
-    for line in document.having("words", "name"):
+    for line in document.of_kind("words", "name"):
         rows, is_title = document.rows_beside(line), line.number <= ends[0]
         is_cells = line.kind == "words" and line.fields[1:] and document.symbols.cells(line.fields)
         is_under = not chosen[0] and [row.number for row in rows] == [line.number - 1]
@@ -131,12 +331,12 @@ def _headings(gaps: list[Lines]) -> list[Line | None]:
 
 
 def _with_blank_rows(pictures: list[Lines], document: Document, source: Source) -> list[Lines]:
-    """Where off is a space, take empty lines as rows if that gives the pictures one height."""
+    """If off is a space, take empty lines for rows where that gives the pictures one height."""
     heights, wanted = {*map(len, pictures)}, source.wanted[0] if source.wanted else 0
     if wanted and not any(height % wanted for height in heights):
         return pictures
     # Where no line was stripped, a full row of spaces is a row, and something else separates.
-    if len(lengths := {len(row.raw) for row in document.having("row")}) == 1:
+    if len(lengths := {len(row.raw) for row in document.of_kind("row")}) == 1:
         is_full = [
             line.kind in ("row", "blank") and len(line.raw) in lengths for line in document.lines
         ]

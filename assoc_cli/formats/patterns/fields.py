@@ -8,13 +8,13 @@ from contextlib import suppress
 DELIMITERS = "\t;|,"
 
 COMMENT = re.compile(r"\s*(?:#+|//|%)\s+(?=\w\w|\w[^#.]*$)")
-"""A marker and then words. `# o . #` is not one, but a row with a stray symbol."""
+"""A comment marker, followed by words. `# o . #` is no comment, but a row with a stray symbol."""
 
 SIZE = re.compile(r"[1-9][0-9]{0,8}(?:(?:\s*[x×,;]\s*|\s+)[1-9][0-9]{0,8}){1,2}")
 """A size header: rows, columns and perhaps the count, in any order."""
 
 _FRAMED = re.compile(r"\s*[|(]([^|()]{2,})[|)][,;]?\s*")
-_WRAPPINGS = {  # what Excel, Markdown, Python's prompt and Octave put around the text itself
+_WRAPPINGS = {  # each a quick test, and the expression to remove
     "sep=": r'\A"?sep=."?[,;\t]*$',
     "```": r"^```\w* *$",
     ">>> ": r"^(?:>>>|\.\.\.) ",
@@ -34,7 +34,7 @@ def plain(text: str) -> str:
 
 
 def unwrapped(text: str) -> str:
-    """Take off what another program added. The lines keep their numbers."""
+    """Remove what Excel, Markdown, Python's prompt or Octave added. Lines keep their numbers."""
     for mark, wrapping in _WRAPPINGS.items():
         text = re.sub(f"(?m){wrapping}", "", text) if mark in text else text
     return text

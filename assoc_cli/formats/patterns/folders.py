@@ -6,7 +6,7 @@ from statistics import mode
 
 from ...errors import AssocError, listed
 from .code import SCRIPTS
-from .readers import SUFFIXES, is_image
+from .parse import SUFFIXES, is_image
 
 _CLUTTER = re.compile(r"\.|__|readme\b|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
 _PROJECT_FILE = re.compile(
@@ -17,7 +17,10 @@ _PROJECT_FILE = re.compile(
 
 
 def pattern_files(folder: Path, notes: list[str]) -> list[tuple[Path, str | None]]:
-    """List the files to read, each with its class: its subfolder, if the folder holds none."""
+    """List the files to read, each with its class.
+
+    If the patterns lie in subfolders, each subfolder is a class. Otherwise the class is None.
+    """
     entries, own = _entries(folder), _files(folder)
     subfolders = [path for path in entries if path.is_dir()]
     found: dict[Path, str | None] = {file: sub.name for sub in subfolders for file in _files(sub)}
@@ -39,14 +42,15 @@ def pattern_files(folder: Path, notes: list[str]) -> list[tuple[Path, str | None
 
 
 def _is_alike(suffix: str, usual: str) -> bool:
-    """Among classes of images, anything else is a note or a result."""
+    """Tell whether a file belongs in a class. Where most are images, only images do."""
     return is_image(suffix.lower()) or not is_image(usual.lower())
 
 
 def _files(folder: Path) -> list[Path]:
+    """List the folder's own files that may hold patterns."""
     files = [p for p in _entries(folder) if p.is_file() and not _PROJECT_FILE.fullmatch(p.name)]
     suffixes = {path.suffix.lower() for path in files}
-    # Beside images, a file of an unknown kind is more likely their project than a drawing.
+    # Beside images, a file of an unknown kind is more likely an editor's than a drawing.
     images = set(filter(is_image, suffixes))
     wanted = images | SUFFIXES if images else suffixes - {*SCRIPTS}
     return [path for path in files if path.suffix.lower() in wanted]

@@ -81,7 +81,7 @@ def stack_variables(blocks: list[Block]) -> list[Block]:
 
 
 def _cut(block: Block, source: Source, *, alone: bool) -> Numbers:
-    """Cut one block into a stack of patterns. `alone` says that the file has no other block."""
+    """Cut a block into a (count, rows, columns) stack. `alone` says that it is the only one."""
     values = block.rows
     if values.ndim == 3 and len(values) == values.shape[1] > 4 >= values.shape[2]:
         source.note("read it as (patterns, rows, columns). If it has colours, save it as an image.")
@@ -92,7 +92,9 @@ def _cut(block: Block, source: Source, *, alone: bool) -> Numbers:
     if source.layout in ("rows", "columns"):
         return values[:, None]
     is_one = block.form == "picture" or source.layout == "picture"
-    if source.wanted and _divides(block, source.wanted, source, is_run=alone and not is_one):
+    if source.wanted and _divides(
+        block, source.wanted, source, may_be_stacked=alone and not is_one
+    ):
         if block.form == "drawing" and not source.required and values.size > source.wanted_size:
             source.note(f"cut into patterns of the network's shape, {shape_text(source.wanted)}.")
         elif block.form == "table" and height == source.wanted_size > values.shape[1] > 1:
@@ -103,35 +105,39 @@ def _cut(block: Block, source: Source, *, alone: bool) -> Numbers:
     is_plural = (set_name := SET_NAME.fullmatch(block.name or "")) and set_name["plural"]
     if (alone and height == source.expected_count) or (is_plural and not source.wanted):
         return values[:, None]
-    _question(block, source, alone=alone)
+    _check_ambiguity(block, source, alone=alone)
     return values[None]
 
 
-def _divides(block: Block, shape: Shape, source: Source, *, is_run: bool) -> bool:
-    """Tell whether its rows are patterns, or it may be a run of them and does hold whole ones."""
+def _divides(block: Block, shape: Shape, source: Source, *, may_be_stacked: bool) -> bool:
+    """Tell whether it divides into patterns of this shape: one in each row, or else stacked."""
     (height, width), size = block.rows.shape, math.prod(shape)
     if width == size and not source.layout:
         return True
-    is_run = is_run and not (source.preparation.fit and block.form == "drawing")
-    return is_run and (width == shape[1] or 1 in (height, width)) and height * width % size == 0
+    may_be_stacked = may_be_stacked and not (source.preparation.fit and block.form == "drawing")
+    return (
+        may_be_stacked
+        and (width == shape[1] or 1 in (height, width))
+        and height * width % size == 0
+    )
 
 
-def _question(block: Block, source: Source, *, alone: bool) -> None:
-    """Refuse a block that is as likely a pattern per row as a picture, or note a lesser doubt."""
+def _check_ambiguity(block: Block, source: Source, *, alone: bool) -> None:
+    """Refuse a block that is as likely a pattern per row as one picture. Note a lesser doubt."""
     (height, width), name = block.rows.shape, block.name or ""
     is_set = len(name) > 1 and bool(SET_NAME.fullmatch(name))  # X may be a letter.
-    is_nameless, is_flat = is_set or (alone and not name), width > 2 * height
+    is_nameless, is_wide = is_set or (alone and not name), width > 2 * height
     if block.form == "table" and width > 1:
-        is_open = (alone and is_nameless) or ((alone or is_set) and width > height)
+        is_ambiguous = (alone and is_nameless) or ((alone or is_set) and width > height)
         is_doubtful = alone or width > height
     else:  # Drawings are pictures far more often, and letters are a little higher than wide.
-        is_open = is_nameless and is_flat
+        is_ambiguous = is_nameless and is_wide
         is_doubtful = alone and (not name or " " in name) and not width < height < 2 * width
     if (alone and source.required) or (
-        is_open and source.wanted and (is_flat or not source.preparation.fit)
+        is_ambiguous and source.wanted and (is_wide or not source.preparation.fit)
     ):
         raise _misfit(height, width, source)
-    if is_open and not source.wanted:
+    if is_ambiguous and not source.wanted:
         raise source.error(
             f"{excerpt(name or 'this table')}, of {height} rows and {width} columns, has more than "
             f"one reading. Give `shape=({height}, {width})` for one picture, `shape=(1, {width})` "
@@ -143,6 +149,7 @@ def _question(block: Block, source: Source, *, alone: bool) -> None:
 
 
 def _misfit(height: int, width: int, source: Source) -> AssocError:
+    """Make the error for a block that cannot be cut into the wanted shape."""
     (rows, columns), size = source.wanted or (0, 0), source.wanted_size
     whose = "" if source.given.shape or source.declared else "the network's "
     fix = ' If each column is a pattern, give `layout="columns"`.' if height == size else ""
@@ -171,6 +178,7 @@ def _common_shape(stacks: list[Pictures], source: Source) -> Shape:
 def _odd_one_out(
     block: Block, place: int, found: Shape, shape: Shape, source: Source
 ) -> AssocError:
+    """Make the error for a pattern whose shape is not that of the others."""
     problem = f"is {shape_text(found)} and the others {shape_text(shape)}."
     fix = "Give them all one shape"
     fix += "." if block.variable else ", or give `shape=` if empty lines do not separate them."

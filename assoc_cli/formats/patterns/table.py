@@ -1,19 +1,48 @@
-"""Tables with a header or a column of names, as spreadsheets and data frames save them."""
+"""Tables with a header or a column of names, as spreadsheets and data frames save them.
 
+A sample of the lines shows where the records start. The headings, or else the entries, then give
+each column its role: cells, targets, names or classes.
+"""
+
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import mode
+from typing import NamedTuple
 
-from ...errors import counted
+from ...arrays import Shape
+from ...errors import counted, listed
 from ..files import spreadsheet_original
-from .columns import Columns, Record, are_numbered, by_content, by_headings
 from .fields import COMMENT, SIZE, counts_up, delimiter_of, is_blank, number, split_fields, unframed
+from .pairing import TARGET_WORD
 from .source import Block, Source, excerpt
-from .symbols import EMPTY, EMPTY_COMPLAINT, Symbols
+from .symbols import EMPTY, EMPTY_COMPLAINT, UNKNOWN, Symbols
 
 _SAMPLE = 60
-_FALSE_DATA = re.compile(rf"[^ ]* ?[^ ]*|{SIZE.pattern}")  # "Lab 2", or a size header
+_TITLE = re.compile(rf"[^ ]* ?[^ ]*|{SIZE.pattern}")  # "Lab 2", or a size header
 _NAMED = re.compile(r'([^,;\t"|:=]{1,80})[:=](?=[-+]?[01?][\s,;]| )')
+
+Record = list[str]
+Roles = dict[str, list[int]]
+
+_INDEX = r"|#|id|index|idx|row|no\.?|unnamed: 0"
+_ROLES = {
+    "index": _INDEX,
+    "target": rf"target.*|out(?:put)?|(?:label|class)_\w|(?:{TARGET_WORD})[ _.\[]?\d+\]?",
+    "class": r"labels?|class|digit|category",
+    "name": "name",
+    "cell": "(?s:.*)",
+}
+
+
+class Columns(NamedTuple):
+    """The columns of each role, by position. `headings` are all empty if there is no header."""
+
+    headings: Record
+    cells: list[int]
+    targets: list[int]
+    names: list[int]  # the column of names, then that of classes; either may be missing
 
 
 def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block]:
@@ -40,6 +69,21 @@ def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block
     return blocks
 
 
+def _block(fields: Record, line: int, name: str | None, symbols: Symbols, source: Source) -> Block:
+    """Read one record's cells: one to a field, or a row such as `#.#` in each."""
+    if row := symbols.cells(fields):
+        if EMPTY in row and not symbols.off.isdisjoint(row):
+            raise source.error(EMPTY_COMPLAINT, line, name)
+        return Block([row], name, lines=[line])
+    rows = [symbols.row(field.strip()) or "" for field in fields]
+    if not all(rows) or len(set(map(len, rows))) > 1:
+        raise source.error(symbols.complaint(fields), line, name)
+    if len(rows) == 2 and not source.wanted:
+        fix = "Give `shape=` for a picture, or put -> between a pattern and its target."
+        raise source.error(f"these may be a picture's rows, or a BAM's pair. {fix}", line, name)
+    return Block(rows, name, lines=[line])
+
+
 def _name(field: str, source: Source) -> str | None:
     """Read a name. Among shades, it may be a whole number that was saved as 7.000e+00."""
     if source.takes_shades and (value := number(field)) is not None:
@@ -50,7 +94,7 @@ def _name(field: str, source: Source) -> str | None:
 def _checked_records(
     lines: list[str], first: int, headings: Record, symbols: Symbols, source: Source
 ) -> Iterator[tuple[int, Record]]:
-    """Yield full records, without a footer or the header of a file that was joined on."""
+    """Yield each record with its line. Skip a footer, and a header that is repeated."""
     width, footer = len(headings), 0
     for line, fields in _records(lines, range(first, len(lines) + 1)):
         if fields[0] == headings[0] and fields == headings:
@@ -85,17 +129,19 @@ def _find_columns(lines: list[str], symbols: Symbols, source: Source) -> tuple[i
     width = mode(map(len, data.values()))
     body = {line: fields for line, fields in data.items() if len(fields) == width}
     words = {line: fields for line, fields in sample.items() if line not in data}
-    # Names of as many words as the rows have cells recur; a header does not.
+    # A line of words as wide as the rows is a header only once. If it recurs, they are names.
     has_wordy_names = any(at > min(body) and len(f) == width and all(f) for at, f in words.items())
     for line in sorted((at for at in words if at < min(body)), reverse=True):
         headings = _headings(lines[line - 1], width)
-        if headings and (are_numbered(headings) or not has_wordy_names):
-            # Markdown rules a header off, and a report has a row of dashes for no units.
+        if headings and (_are_numbered(headings) or not has_wordy_names):
+            # A line of dashes under the header is a rule, as in Markdown, unless - is a cell.
             is_rule = re.fullmatch(r"[-=:|,;\s]*", lines[line]) and "-" in lines[line]
-            is_ink = any("-" in map(str.strip, f) for at, f in body.items() if at > line + 1)
-            first = line + 1 + bool(is_rule and not is_ink and max(body) > line + 1)
+            has_dash_cells = any(
+                "-" in map(str.strip, f) for at, f in body.items() if at > line + 1
+            )
+            first = line + 1 + bool(is_rule and not has_dash_cells and max(body) > line + 1)
             records = [fields for at, fields in body.items() if at >= first] or [*body.values()]
-            return first, by_headings(headings, records, symbols, source)
+            return first, _columns_by_headings(headings, records, symbols, source)
     # Two fields are a name and a packed pattern, or else just a name such as "Pattern 1".
     is_name = width == 2 and len(body[min(body)][1].strip()) < 3
     is_drawing = len({*"".join(map("".join, body.values()))}) == 1  # in one ink and spaces
@@ -103,19 +149,19 @@ def _find_columns(lines: list[str], symbols: Symbols, source: Source) -> tuple[i
     if has_wordy_names or is_name or is_drawing or is_minority:
         return 0, None
     texts = {line: " ".join(fields).strip() for line, fields in data.items()}
-    first = min(at for at, t in texts.items() if at in body or not _FALSE_DATA.fullmatch(t))
+    first = min(at for at, t in texts.items() if at in body or not _TITLE.fullmatch(t))
     is_named = all(_NAMED.match(lines[line - 1]) for line in data if line >= first)
-    return first, by_content([*body.values()], is_named, symbols, source)
+    return first, _columns_by_content([*body.values()], is_named, symbols, source)
 
 
 def _headings(line: str, width: int) -> Record:
     """Split a line into headings, if it is the header of a table this wide."""
     headings = [heading.strip() for heading in split_fields(line)]
-    if len(headings) == width - 1 > 2 and all(are_numbered([heading]) for heading in headings):
+    if len(headings) == width - 1 > 2 and all(_are_numbered([heading]) for heading in headings):
         headings.insert(0, "")  # R gives its column of row names no heading.
     is_filled = len(headings) == width and 2 * sum(map(bool, headings)) > width
     is_drawn = len(set(headings)) < max(min(3, width), width // 2)
-    is_prose = not delimiter_of(line) and not are_numbered(headings)
+    is_prose = not delimiter_of(line) and not _are_numbered(headings)
     return headings if is_filled and not is_prose and not is_drawn else []
 
 
@@ -128,16 +174,132 @@ def _is_data(fields: Record, symbols: Symbols) -> bool:
     return has_several and 2 * cells >= len(filled) and not (numbers[2:] and counts_up(numbers))
 
 
-def _block(fields: Record, line: int, name: str | None, symbols: Symbols, source: Source) -> Block:
-    """Read one record's cells: one to a field, or a row such as `#.#` in each."""
-    if row := symbols.cells(fields):
-        if EMPTY in row and not symbols.off.isdisjoint(row):
-            raise source.error(EMPTY_COMPLAINT, line, name)
-        return Block([row], name, lines=[line])
-    rows = [symbols.row(field.strip()) or "" for field in fields]
-    if not all(rows) or len(set(map(len, rows))) > 1:
-        raise source.error(symbols.complaint(fields), line, name)
-    if len(rows) == 2 and not source.wanted:
-        fix = "Give `shape=` for a picture, or put -> between a pattern and its target."
-        raise source.error(f"these may be a picture's rows, or a BAM's pair. {fix}", line, name)
-    return Block(rows, name, lines=[line])
+def _are_numbered(headings: Record) -> bool:
+    """Tell whether most headings have a number in them, as p1, p2... do."""
+    return 2 * sum(_series(heading) != heading for heading in headings) > sum(map(bool, headings))
+
+
+def _columns_by_headings(
+    typed: Record, body: list[Record], symbols: Symbols, source: Source
+) -> Columns:
+    """Choose the columns by their headings and a sample of the records."""
+    headings = [heading.lower() for heading in typed]
+    roles = _roles(headings, body, symbols, source)
+    if headings[0] in ("pixel", "cell", "neuron", "unit", "bit") and not source.layout:
+        raise source.error(f'each row is one {headings[0]}. Give `layout="columns"`.')
+    if any(headings[c] == "row" for c in roles["name"]):
+        raise source.error("a pattern takes several rows. Keep only the cells, and give `shape=`.")
+    names = sorted(roles["name"], key=lambda c: (headings[c] != "name", headings[c] == "id"))
+    if unused := [*names[1:], *roles["class"][1:]]:
+        source.note(f"left out what is under {listed(excerpt(typed[c]) for c in unused)}.")
+    cells, targets = _cells_and_targets(roles, headings, source)
+    return Columns(typed, cells, targets, names[:1] + roles["class"][:1])
+
+
+def _roles(headings: Record, body: list[Record], symbols: Symbols, source: Source) -> Roles:
+    """Give each column the role that its heading names, unless its entries disagree."""
+    used = [c for c, heading in enumerate(headings) if heading or any(f[c].strip() for f in body)]
+    is_numbered, has_shades = _are_numbered(headings), source.takes_shades
+    # A last y is a target after x1, x2 or after x, but a cell in w, x, y.
+    is_alphabet = "".join(headings[-3:]) in ("rst", "wxy")
+    may_end_in_y = is_numbered or (source.wants_targets and len(used) < 4 and not is_alphabet)
+    roles = defaultdict(list)
+    for c in used:
+        heading, entries = headings[c], [fields[c].strip() for fields in body]
+        is_y = may_end_in_y and c == used[-1] and heading in ("y", "t")
+        role = "target" if is_y else next(r for r in _ROLES if re.fullmatch(_ROLES[r], heading))
+        is_alone, is_edge = _series(heading) == heading, c in (used[0], used[-1])
+        if role == "index":
+            are_distinct = len({*map(number, entries)} - {None}) == len(entries)
+            role = role if are_distinct and heading != "id" else "name"
+        elif role == "target" and ((is_alone and has_shades) or not all(map(symbols.row, entries))):
+            role = "class"
+        elif role == "cell" and is_alone and is_numbered:
+            role = "name" if has_shades or _holds_names(c, body, symbols) else role
+        elif role == "cell" and is_edge and (body[2:] or not is_numbered):
+            role = "name" if _holds_names(c, body, symbols) else role
+        roles[role].append(c)
+    return roles
+
+
+def _cells_and_targets(
+    roles: Roles, headings: Record, source: Source
+) -> tuple[list[int], list[int]]:
+    """Put the columns of cells and of targets in order, and refuse two series among the cells."""
+    cells, targets = roles["cell"], roles["target"]
+    size = len(cells + targets)
+    is_whole = source.wanted_size == size or source.layout == "columns"
+    if is_whole or not cells:
+        cells, targets = sorted(cells + targets) or [*range(len(headings))], []
+    (cells, shape), (targets, source.target_shape) = (_order(c, headings) for c in (cells, targets))
+    series = {_series(headings[c]): headings[c] for c in reversed(cells)}
+    is_board = len(series) > 2 and all("#" in name for name in series)  # as a1, a2, b1, b2, c1...
+    is_mixed = len(series) > 1 and _are_numbered([headings[c] for c in cells])
+    if is_mixed and not (is_whole or is_board):
+        *_, other, first = map(excerpt, series.values())
+        raise source.error(
+            f"the headings {first} and {other} start different series. If all are cells, give a "
+            f"shape such as `shape=(1, {size})`; else head targets y1, y2..., and a class label."
+        )
+    if headings[cells[0]] == "r1c1" and not shape:
+        raise source.error("the headings r1c1... fill no rectangle. Restore the missing column.")
+    source.declare(shape)
+    source.has_explicit_names = True
+    return cells, targets
+
+
+def _columns_by_content(
+    body: list[Record], is_named: bool, symbols: Symbols, source: Source
+) -> Columns | None:
+    """Find a first or last column of names in a table that has no header."""
+    width = len(body[0])
+    edges = [c for c in (0, width - 1) if is_named or _holds_names(c, body, symbols)]
+    size = source.wanted_size or (width > 16) * math.isqrt(width) ** 2
+    if source.takes_shades and not edges and width == size + 1:
+        edges = [max((0, width - 1), key=lambda edge: _label_score(edge, body))]
+    if not edges:
+        return None
+    parts = [fields[edges[0]].strip().rpartition(" ") for fields in body]
+    if len({stem for stem, _, last in parts if stem and symbols.cell(last)}) == len(body):
+        raise source.error("each name ends in what may be a cell. Separate names as cells are.")
+    source.note(f"read the {'last' if edges[0] else 'first'} column as names.")
+    return Columns([""] * width, [c for c in range(width) if c != edges[0]], [], edges[:1])
+
+
+def _label_score(edge: int, body: list[Record]) -> int:
+    """Score how likely an outer column of shades is labels: few integers, unlike the next."""
+    labels = {number(fields[edge]) or 0.0 for fields in body}
+    are_few = len(labels) <= 62 and all(label.is_integer() for label in labels)
+    return are_few * sum(fields[edge] != fields[abs(edge - 1)] for fields in body)
+
+
+def _series(heading: str) -> str:
+    """Replace a heading's numbers with #, so that p1 and p2 are both p#."""
+    return heading if re.fullmatch(_INDEX, heading.lower()) else re.sub(r"\d+", "#", heading)
+
+
+def _order(columns: list[int], headings: Record) -> tuple[list[int], Shape | None]:
+    """Sort p2 before p10, and find the shape that the headings r1c1, r1c2... declare."""
+    places = {c: [*map(int, re.findall(r"\d{1,9}", headings[c]))] for c in columns}
+    series = "".join({_series(headings[c]).removeprefix("target_") for c in columns})
+    if series != "r#c#":
+        is_one = series.count("#") == 1 and all(places.values())
+        return sorted(columns, key=places.__getitem__) if is_one else columns, None
+    rows, across = (len({*side}) for side in zip(*places.values(), strict=True))
+    is_complete = rows * across == len(columns) == len({*map(tuple, places.values())})
+    return sorted(columns, key=places.__getitem__), (rows, across) if is_complete else None
+
+
+def _holds_names(column: int, body: list[Record], symbols: Symbols) -> bool:
+    """Tell whether a column is mostly unlike the cells beside it, which one stray value is not."""
+    entries = [fields[column].strip() for fields in body]
+    inner = {*map(symbols.cell, {field for fields in body for field in fields[1:-1]})}
+    is_index = len(entries) > 2 and counts_up(entries[:50])
+    is_packed = any(len(entry) > 2 for entry in entries) and all(map(symbols.row, entries))
+    if is_packed or (None not in map(number, entries) and (len(entries) < 3 or None in inner)):
+        return is_index
+    is_drawn = inner <= symbols.on - {"1"} and len({*entries} - inner) == 1 == len(max(entries))
+    if is_drawn or (None not in map(symbols.cell, entries) and "1" not in inner):
+        return False  # Such as the O's of a drawing in X and O.
+    expected = (inner | {"1", "0", "-", UNKNOWN, EMPTY}) - {None}
+    return is_index or 2 * sum(symbols.cell(e) in expected for e in entries) < len(entries)

@@ -10,9 +10,9 @@ from zipfile import ZipFile
 from openpyxl import load_workbook
 
 from .fields import number
+from .parse import read_lines
 from .source import MAX_LINES, Block, Source, excerpt
 from .symbols import Symbols
-from .text import read_lines
 
 Rows = list[list[str]]
 
@@ -33,7 +33,7 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
     votes = {value: 1 if value in drawn else -(number(value) is not None) for value in values}
     likely = [t for t, rows in sheets.items() if sum(votes.get(v, 0) for v in chain(*rows)) > 0]
     strips = {title: _strips(sheets[title], cells) for title in likely or sheets}
-    # An empty left margin goes, but only as far as all sheets have it and the shape has no room.
+    # Drop the empty columns that all sheets have on the left, unless the shape includes them.
     spans = [*chain(*strips.values())]
     has_room = source.wanted and all(span.stop <= source.wanted[1] for span in spans)
     margin = 0 if has_room else min((span.start for span in spans), default=0)
@@ -54,6 +54,7 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
 
 
 def _sheets(data: bytes, source: Source) -> dict[str, Rows]:
+    """Return the values of each sheet that has any, as text."""
     sheets, size = {}, 0
     for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # The size that a sheet states may be anything.
@@ -85,12 +86,12 @@ def _read_sheet(
     words = {sum(bool(value) and value not in cells for value in row) for row in rows}
     runs = [[*run] for is_bare, run in groupby(rows, cells.isdisjoint) if not is_bare]
     has_names = any(sum(any(r[:margin] + r[end:]) for r in run) > (len(run) > 1) for run in runs)
-    if not strips or has_names or max(words) > len(strips) + 1:  # which is a header
+    if not strips or has_names or max(words) > len(strips) + 1:  # a header
         used = {column for row in rows for column, value in enumerate(row) if value}
         first = strips[0].start if strips and has_off else min(used)
         kept = sorted({*used, *range(first, max(map(len, rows)))})
         return read_lines(["\t".join(r[c] for c in kept if c < len(r)) for r in rows], source)
-    # Among marks, an empty column may be part of a picture, unless names or the shape disagree.
+    # If off is an empty cell, an empty column is a gap only where the names or the shape say so.
     width, *others = {*map(len, strips)}
     is_expected = width == source.wanted[1] if source.wanted else len(strips) in words
     if strips[1:] and (has_off or (is_expected and not others)):

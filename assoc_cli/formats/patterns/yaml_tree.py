@@ -1,4 +1,8 @@
-"""YAML pattern files as trees, with the rows that YAML itself would silently lose marked."""
+"""YAML pattern files as trees.
+
+YAML takes # for a comment and drops leading spaces, and so can lose the cells of a drawing without
+an error. Text to which that has happened is marked, and is refused if it is then read as cells.
+"""
 
 import json
 import re
@@ -20,7 +24,8 @@ _COMMENTED_OUT = (
 )
 _INDENT = "YAML drops the spaces that start a block, so write . for off, and indent rows evenly."
 
-# The YAML parser is slow on numbers, so it gets a stand-in for each list, and `json` the list.
+# The YAML parser is slow on numbers. So each list of them is replaced by a short stand-in before
+# parsing, and is parsed by `json` instead.
 _NUMBER = r"-?+(?:0|[1-9]\d{0,2}+)(?:\.\d++)?+"
 _ROW = rf"\[\s*+{_NUMBER}(?:,\s*+{_NUMBER})*+\s*+\]"
 _ITEM = rf"(?:{_NUMBER}|{_ROW})\n++"
@@ -31,6 +36,7 @@ _STAND_IN = re.compile(r"(\ue000\d+)\s*\ue001")
 
 
 def yaml_tree(text: str, source: Source) -> Tree:
+    """Parse YAML into lists, mappings and `Text`."""
     lists: dict[str, str] = {}
 
     def stand_in(items: str) -> str:
@@ -44,15 +50,18 @@ def yaml_tree(text: str, source: Source) -> Tree:
 
 
 def _on_one_line(run: re.Match[str], write: Callable[[str], str]) -> str:
+    """Rewrite a run of `- item` lines as one, and keep the line count."""
     items = "".join(run[2][2:].replace("- ", ",").split())
     return f"{run[1]}- {write(items)}" + "\n" * run[0].count("\n")
 
 
 class _Converter:
+    """Turns YAML's nodes into a tree, and puts back the lists of numbers."""
+
     def __init__(self, text: str, lists: dict[str, str], source: Source) -> None:
         self.lines = [*re.split("[\n\x85\u2028\u2029]", text), "", ""]
         self.lists, self.source = lists, source
-        self.margins: dict[int, int] = {}  # each with the first line that has it
+        self.margins: dict[int, int] = {}  # each block indent, with its first line
 
     def tree(self, node: yaml.Node | None, column: int) -> Tree:
         """Convert a node whose key starts in this column."""
@@ -89,7 +98,7 @@ class _Converter:
         return text
 
     def block_fault(self, block: Text, end: int, is_cut: bool, column: int) -> str:
-        """YAML takes a block's indent from its first row, which is wrong if that starts blank."""
+        """Say how a | block lost cells, if it did: YAML takes its indent from its first row."""
         if not block.strip():
             return _COMMENTED_OUT
         if is_cut:

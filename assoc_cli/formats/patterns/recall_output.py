@@ -40,5 +40,6 @@ def _record(result: dict[str, Tree]) -> Tree:
 
 
 def _is_continued(row: dict[str, str], other: dict[str, str]) -> bool:
+    """Tell whether `other` is a later step of the same probe."""
     step, next_step = (number(each.get("step", "")) or 0 for each in (row, other))
     return row.get("probe") == other.get("probe") and next_step >= max(step, 1)
