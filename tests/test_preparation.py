@@ -132,3 +132,12 @@ def test_a_table_of_targets_has_one_in_each_row(assoc):
     Path("targets.txt").write_text("1 0 0\n0 1 0\n1 1 0\n")
     found = assoc("patterns letters --targets targets.txt --format json").json["patterns"]
     assert [pattern["target"] for pattern in found] == [[1, -1, -1], [-1, 1, -1], [1, 1, -1]]
+
+
+@pytest.mark.parametrize("on", [1, 200])
+def test_the_targets_of_shades_are_codes_or_shades(on):
+    np.savez("a.npz", inputs=[[0, 200, 180], [255, 9, 0]], targets=[[on, 0], [0, on]])
+    Path("a.yaml").write_text(f"A: {{bitmap: [0, 200, 180], target: [{on}, 0]}}")
+    for name in ("a.npz", "a.yaml"):
+        patterns = read_patterns(name, cutoff=128)
+        assert (patterns.cells[0].tolist(), patterns.targets[0].tolist()) == ([-1, 1, 1], [1, -1])

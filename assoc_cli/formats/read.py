@@ -246,8 +246,10 @@ def _decode_and_pair(blocks: list[Block], source: Source) -> tuple[list[Block], 
         if block.rows.ndim == 2 and len(block.rows) > 1:
             block.rows = block.rows.T
     if not any(block.target for block in blocks):
-        return pair_by_names(stack_variables(blocks), source)
-    if not source.wants_targets:
+        blocks, targets = pair_by_names(stack_variables(blocks), source)
+        # Beside shades they were taken for shades too, but codes of 1 and 0 need no cutoff.
+        to_arrays([block for block in targets if block.rows.dtype != "int8"], source.for_targets())
+    elif not source.wants_targets:
         source.note("left out the targets in it.")
     return blocks, targets
 

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -119,8 +119,10 @@ class Source:
         return f" It holds {listed(held, 20)}; `only=` chooses among them." if is_mixed else ""
 
     def for_targets(self) -> "Source":
-        """Return the source of the targets in this file, to which the options do not apply."""
-        return Source(f"{self.where} (targets)", Preparation(self.target_shape))
+        """Return the source of this file's targets. They have their own shape, and no `fit`."""
+        shades = self.preparation if self.takes_shades else Preparation()
+        given = replace(shades, shape=self.target_shape, fit=False)
+        return Source(f"{self.where} (targets)", given)
 
     def declare(self, shape: Shape | None) -> None:
         """Record the shape that the file states. A vector may still be folded into rows."""
