@@ -24,7 +24,7 @@ from .patterns.symbols import to_arrays
 _MEANINGLESS = {
     "cutoff": "divides shades, and there are none",
     "layout": "cuts tables, and there is none",
-    "ink": "is black or white for images and shades, and else names symbols. It has no meaning",
+    "ink": "is black or white for images and shades, and symbols for text. It matches nothing",
 }
 """Why an option is refused if it had a meaning in none of the files."""
 

@@ -42,7 +42,8 @@ def cut_into_pictures(blocks: list[Block], source: Source) -> tuple[list[Picture
     ]
     shape = _common_shape(stacks, source)
     source.limit(sum(map(len, stacks)) * math.prod(shape))
-    return [pictures.folded(shape) for pictures in stacks], shape
+    # An image of one row is resized to a required shape. Any other vector is folded into it.
+    return [p if p.is_image and source.required else p.folded(shape) for p in stacks], shape
 
 
 def _named(prepared: list[Cells], shape: Shape, blocks: list[Block], source: Source) -> Patterns:
