@@ -44,6 +44,11 @@ def as_cells(on: NDArray[np.bool_] | NDArray[np.uint8]) -> Cells:
     return cells
 
 
+def is_one_hot(codes: Cells | None) -> bool:
+    """Tell whether there are codes, and each has exactly one cell on."""
+    return bool(codes is not None and len(codes) and ((codes > 0).sum(axis=1) == 1).all())
+
+
 def overlaps(states: Cells, stored: Numbers) -> Numbers:
     """Return the exact (B, P) dot products of each state with each stored pattern."""
     dtype = exact_float(stored.shape[1])

@@ -1,3 +1,5 @@
+"""The check that `train` makes, against recalling every single flip."""
+
 import subprocess
 import sys
 
@@ -5,8 +7,7 @@ import numpy as np
 import pytest
 
 import assoc_cli as assoc
-from assoc_cli.experiments import fragility as module
-from assoc_cli.experiments.fragility import fragility
+from assoc_cli.experiments.checkup import check
 
 KINDS = [
     {"rule": "hebb"},
@@ -30,7 +31,7 @@ KINDS = [
 
 def by_recall(network):
     """Every single flip, through the public recall."""
-    fragile, uncorrected = [], []
+    fragile, stored = [], []
     both = len(network.layers) > 1 and not network.wiring.winner_take_all
     for row, name in enumerate(network.patterns.names):
         right = []
@@ -41,8 +42,8 @@ def by_recall(network):
                 probes, expect=name, reverse=reverse
             ).verdict.is_correct.tolist()
         fragile.append(bool(network.stable[row]) and not all(right))
-        uncorrected.append(bool(network.stable[row]) and not any(right))
-    return fragile, uncorrected
+        stored.append(bool(network.stable[row]) and any(right))
+    return fragile, stored
 
 
 @pytest.mark.parametrize("options", KINDS, ids=str)
@@ -58,55 +59,53 @@ def test_it_agrees_with_recalling_every_flip(options, has_classes):
         network = assoc.train(patterns, **{"model": "hopfield"} | given)
         if seed % 4 == 3 and network.wiring:
             network = assoc.damage(network, weight_noise=0.3, asymmetric=True)
-        found = fragility(network)
-        assert not found.sampled
-        assert (found.fragile.tolist(), found.uncorrected.tolist()) == by_recall(network)
+        found = check(network)
+        assert found.all_flips_tried
+        assert (found.fragile.tolist(), found.stored.tolist()) == by_recall(network)
 
 
-def test_factors_give_the_same_answer(monkeypatch):
+def test_a_crowded_network_gives_the_same_answer():
     network = assoc.train(assoc.random_patterns(22, 40), rule="projection")
-    monkeypatch.setattr(module, "SCREENED_WEIGHTS", 40 * 40 - 1)
-    monkeypatch.setattr(module, "PLAIN_VISITS", 10**9)
-    found = fragility(network)
-    assert (found.fragile.tolist(), found.uncorrected.tolist()) == by_recall(network)
+    found = check(network)
+    assert (found.fragile.tolist(), found.stored.tolist()) == by_recall(network)
 
 
 def test_more_patterns_than_neurons_correct_nothing():
-    found = fragility(assoc.train(assoc.random_patterns(110, 100), rule="projection"))
-    assert found.uncorrected.all()
-    assert not found.sampled
+    found = check(assoc.train(assoc.random_patterns(110, 100), rule="projection"))
+    assert found.fragile.all() and not found.stored.any()
+    assert found.all_flips_tried
 
 
 @pytest.mark.parametrize(
     "options", [{"model": "bam", "rule": "projection"}, {"rule": "projection"}]
 )
-def test_one_loss_earns_a_full_search(options):
+def test_near_twins_are_found(options):
     cells = assoc.random_patterns(40, 70).cells.copy()
     cells[30] = cells[20]
     cells[30, 50:52] *= -1
     network = assoc.train(cells, **options)
-    found = fragility(network)
+    found = check(network)
     assert found.fragile.any()
-    assert not found.sampled
-    assert (found.fragile.tolist(), found.uncorrected.tolist()) == by_recall(network)
+    assert found.all_flips_tried
+    assert (found.fragile.tolist(), found.stored.tolist()) == by_recall(network)
 
 
 def test_a_sample_starts_with_the_closest_rivals():
     cells = assoc.random_patterns(600, 70).cells.copy()
     cells[200] = cells[100]
     cells[200, :2] *= -1
-    found = fragility(assoc.train(cells, model="hamming"))
+    found = check(assoc.train(cells, model="hamming"))
     assert np.flatnonzero(found.fragile).tolist() == [100, 200]
-    assert found.sampled
-    assert not found.uncorrected.any()
+    assert not found.all_flips_tried
+    assert found.stored.all()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", ["", "model='bam'", "model='dense'", "rule='projection'"])
 def test_a_small_network_does_not_load_the_compiler(options):
     code = (
-        "import sys, assoc_cli as assoc; from assoc_cli.experiments.fragility import fragility;"
-        f"fragility(assoc.train(assoc.read_patterns('alphabet.yaml'), {options}));"
+        "import sys, assoc_cli as assoc; from assoc_cli.experiments.checkup import check;"
+        f"check(assoc.train(assoc.read_patterns('alphabet.yaml'), {options}));"
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import assoc_cli as api
-from assoc_cli.experiments import radius
-from assoc_cli.report import inspection
+from assoc_cli.dynamics.settings import Dynamics
+from assoc_cli.experiments.flips import InputLayer
+from assoc_cli.experiments.radius import Effort, radii
 
 KINDS = [
     {"rule": "robust"},
@@ -56,18 +57,25 @@ def true_radii(network, reverse):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("options", KINDS, ids=str)
-def test_the_radius_is_exact_and_the_attack_alone_finds_it(options, monkeypatch):
+def test_the_radius_of_a_small_network_is_exact(options):
     network = trained(options, 10)
     assert network.stable.any()
     truths = {side: true_radii(network, side) for side in (False, True)[: len(network.layers)]}
     for reverse, truth in truths.items():
         found = api.inspect(network, reverse=reverse).patterns
         assert [(each.radius, each.exhaustive) for each in found] == [(r, True) for r in truth]
-    monkeypatch.setattr(radius, "EFFORT", 0)
-    for reverse, truth in truths.items():
-        found = api.inspect(network, reverse=reverse, samples=40).patterns
-        assert [each.radius for each in found] == truth
-        assert [each.exhaustive for each in found] == [not each for each in truth]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", KINDS, ids=str)
+def test_the_attack_alone_finds_the_radius(options):
+    network = trained(options, 10)
+    rows = np.flatnonzero(network.stable)
+    for reverse in (False, True)[: len(network.layers)]:
+        layer = InputLayer(network, network.resolve(Dynamics(reverse=reverse)))
+        found = radii(layer, rows, Effort(exhaustive=1, samples=40, rounds=4, beam_width=200))
+        truth = true_radii(network, reverse)
+        assert [each[:2] for each in found] == [(0, truth[row]) for row in rows]
 
 
 @pytest.mark.slow
@@ -80,14 +88,14 @@ def test_each_bound_on_the_alphabet_has_a_probe_that_fails(options):
 
 
 @pytest.mark.slow
-def test_the_attack_finds_cells_that_hold_each_other_flipped(monkeypatch):
+def test_the_attack_finds_cells_that_hold_each_other_flipped():
     network = api.train(api.random_patterns(12, 40, seed=1), rule="projection", update="graded")
-    monkeypatch.setattr(radius, "EFFORT", 0)
-    found = api.inspect(network, samples=100).patterns
+    layer = InputLayer(network, network.resolve(Dynamics()))
+    found = radii(layer, np.arange(3), Effort(exhaustive=1, samples=100, rounds=4, beam_width=200))
     flipped = np.eye(40, dtype=bool)[np.array([*combinations(range(40), 3)])].any(axis=1)
     lost = [not is_corrected(network, row, flipped).all() for row in range(3)]
     assert any(lost)
-    assert [each.radius < 3 for each in found[:3]] == lost
+    assert [each.at_most < 3 for each in found] == lost
 
 
 def test_the_nearest_pattern_bounds_a_hamming_network():
@@ -117,14 +125,17 @@ def test_a_bound_is_shown_as_one_and_numbers_stay(assoc):
     assert all(f"≤{row['radius']}" in out for row in rows)
 
 
-def test_a_part_of_the_patterns(monkeypatch):
+def test_a_part_of_the_patterns():
     network = api.train(api.random_patterns(9, 12), model="hamming")
     whole, part = api.inspect(network), api.inspect(network, only=["3", "7"])
     assert part.patterns == [whole.patterns[2], whole.patterns[6]]
     assert part.overlaps[0, 1] == whole.overlaps[2, 6]
-    monkeypatch.setattr("assoc_cli.experiments.inspection.ALL_UP_TO", 8)
-    monkeypatch.setattr("assoc_cli.experiments.inspection.SAMPLE", 3)
-    assert api.inspect(network).patterns == whole.patterns[::3]
+
+
+@pytest.mark.slow
+def test_a_huge_set_is_sampled_evenly():
+    found = api.inspect(api.train(api.random_patterns(20_001, 30), model="hamming"), samples=1)
+    assert found.positions.tolist() == list(range(0, 20_001, 40))
 
 
 def test_koskos_pairs_from_the_y_side(assoc):
@@ -161,9 +172,9 @@ def test_a_typed_matrix_is_shown_with_one_number_of_decimals(assoc):
     assert out.endswith(" 0.00  0.25\n-1.00  0.00\n")
 
 
-def test_many_patterns_need_no_table_of_every_pair(assoc, monkeypatch):
-    api.save(api.train(api.random_patterns(50, 30), model="hamming"), "weights.npz")
-    monkeypatch.setattr(inspection, "MOST_ENTRIES", 2000)
+@pytest.mark.slow
+def test_many_patterns_need_no_table_of_every_pair(assoc):
+    api.save(api.train(api.random_patterns(4097, 30), model="hamming"), "weights.npz")
     assert assoc("inspect --format json").json["overlaps"] is None
     assert "rival" in assoc("inspect").out
 

@@ -1,22 +1,23 @@
 """Every place where a network comes to rest, and how many starts lead there."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Numbers, as_cells
+from ..arrays import NONE, Cells, Floats, Indices, Integers, as_cells
 from ..display import Table
-from ..dynamics.kernel import CYCLE, LIMIT, TIE
+from ..dynamics.kernel import LIMIT
 from ..dynamics.run import fresh_streams
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import AssocError, check_count, counted
-from ..nearest.search import Nearest, find_mixtures, nearest
 from ..network import Network, Progress
 from ..noise import Purpose, generator, random_cells
 from ..patterns import MAX_CELLS
+from ..recall.judge import Outcome, Verdict, judge_ends
 from .workers import reporting
 
 EXHAUSTIVE_UP_TO = 22
@@ -24,6 +25,13 @@ TRANSITIONS_UP_TO = 16
 BLOCK_CELLS = 2**22
 
 KINDS = ("stored", "inverse", "mixture", "spurious", "fixed", "undecided", "cycle")
+KIND_AT_REST = {
+    Outcome.RECALLED: "stored",
+    Outcome.INVERSE: "inverse",
+    Outcome.SPURIOUS: "spurious",
+    Outcome.FIXED: "fixed",
+    Outcome.UNDECIDED: "undecided",
+}
 
 Ending = bytes
 """A run's last state, followed by its reason to stop."""
@@ -62,8 +70,8 @@ class Transitions(NamedTuple):
 
     start: Cells
     next: Cells
-    energy: Numbers | None
-    attractor: Numbers
+    energy: Floats | None
+    attractor: Indices
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,7 +149,10 @@ def attractors(
         endings = _endings(run.states, run.stops)
         basins.update(endings)
 
-    found = [*_fixed_points(network, basins), *_cycles(network, basins, dynamics)]
+    ends = _states(list(basins))
+    states, stops = np.ascontiguousarray(ends[:, :-1]), ends[:, -1]
+    verdict = judge_ends(network, dynamics, states, stops, np.full(len(ends), NONE))
+    found = [*_fixed_points(verdict, basins), *_cycles(verdict, basins)]
     found.sort(key=lambda pair: (-pair[0].basin, pair[0].energy or 0, pair[0].states.tobytes()))
     table = None
     if transitions:  # which took all the starts in one block
@@ -174,7 +185,7 @@ def _check_table(dynamics: Dynamics, size: int, samples: int | None) -> None:
 
 
 def _transitions(
-    network: Network, dynamics: Dynamics, probes: Cells, ends: Cells, reached: Numbers
+    network: Network, dynamics: Dynamics, probes: Cells, ends: Cells, reached: Indices
 ) -> Transitions:
     def after(steps: int) -> Cells:
         starts = network.starts(probes)
@@ -193,7 +204,7 @@ def _numbered(numbers: range, size: int) -> Cells:
     return as_cells(np.unpackbits(as_bytes, axis=1)[:, -size:])
 
 
-def _endings(states: Cells, stops: Numbers) -> list[Ending]:
+def _endings(states: Cells, stops: Integers) -> list[Ending]:
     # Where a run was cut off does not matter, and need not be kept.
     return _keys(np.column_stack([states * (stops != LIMIT)[:, None], stops.astype(np.int8)]))
 
@@ -212,44 +223,21 @@ def _energies(network: Network, states: Cells) -> list[float | None]:
 
 
 def _fixed_points(
-    network: Network, basins: Counter[Ending]
-) -> list[tuple[Attractor, Sequence[Ending]]]:
-    """Describe each state at which runs came to rest, beside its ending."""
-    endings = [ending for ending in basins if ending[-1] not in (CYCLE, LIMIT)]
-    if not endings:
-        return []
-    table = _states(endings)
-    states, is_tie = np.ascontiguousarray(table[:, :-1]), table[:, -1] == TIE
-    closest = nearest(states, network.stored)
-    labels, energies = _labels(network, states, closest, is_tie), _energies(network, states)
-    found: list[tuple[Attractor, Sequence[Ending]]] = []
-    for row, (ending, (kind, name)) in enumerate(zip(endings, labels, strict=True)):
-        position = int(closest.position[row]) if kind == "stored" else None
-        attractor = Attractor(
-            states[row, None], kind, name, energies[row], basins[ending], position
-        )
-        found.append((attractor, [ending]))
-    return found
-
-
-def _labels(
-    network: Network, states: Cells, closest: Nearest, is_tie: Numbers
-) -> list[tuple[str, str | None]]:
-    """Give each state at rest its kind and its name. Each line overrules those above it."""
-    names, stored = network.patterns.names, network.stored
-    labels: list[tuple[str, str | None]] = [("spurious" if names else "fixed", None)] * len(states)
-    position, distance, inverted = closest
-    is_undecided = is_tie | ~states.all(axis=1)
-    (strays,) = (~is_undecided & (distance > 0) & (inverted == NONE)).nonzero()
-    for at, formula in find_mixtures(states[strays], stored, names).items():
-        labels[strays[at]] = "mixture", formula
-    for row in np.flatnonzero(inverted != NONE):
-        labels[row] = "inverse", names[inverted[row]]
-    for row in np.flatnonzero(distance == 0):
-        labels[row] = "stored", names[position[row]]
-    for row in np.flatnonzero(is_undecided):
-        labels[row] = "undecided", None
-    return labels
+    verdict: Verdict, basins: Counter[Ending]
+) -> Iterator[tuple[Attractor, Sequence[Ending]]]:
+    """Describe each state at which runs came to rest. The verdict has a row for each ending."""
+    names, reached = verdict.network.patterns.names, verdict.reached.tolist()
+    codes, energies = verdict.codes.tolist(), _energies(verdict.network, verdict.states)
+    for row, (ending, basin) in enumerate(basins.items()):
+        if codes[row] in KIND_AT_REST:
+            kind, name = KIND_AT_REST[codes[row]], verdict.mixtures[row]
+            if name:
+                kind = "mixture"
+            elif reached[row] != NONE:
+                name = names[reached[row]]
+            position = reached[row] if kind == "stored" else None
+            state = verdict.states[row, None]
+            yield Attractor(state, kind, name, energies[row], basin, position), [ending]
 
 
 def _successors(network: Network, frontier: list[bytes], dynamics: Dynamics) -> dict[bytes, bytes]:
@@ -262,11 +250,10 @@ def _successors(network: Network, frontier: list[bytes], dynamics: Dynamics) -> 
     return following
 
 
-def _cycles(
-    network: Network, basins: Counter[Ending], dynamics: Dynamics
-) -> list[tuple[Attractor, Sequence[Ending]]]:
+def _cycles(verdict: Verdict, basins: Counter[Ending]) -> list[tuple[Attractor, Sequence[Ending]]]:
     """Runs stop anywhere on a cycle, so each is followed round and named by its least state."""
-    endings = [ending for ending in basins if ending[-1] == CYCLE]
+    network, dynamics = verdict.network, verdict.dynamics
+    endings = list(compress(basins, verdict.codes == Outcome.CYCLE))
     if not endings:
         return []
     following = _successors(network, [ending[:-1] for ending in endings], dynamics)

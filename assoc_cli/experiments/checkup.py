@@ -1,13 +1,20 @@
-"""Which patterns a new network holds."""
+"""The check of a newly trained network: which patterns it holds, and which one flip can lose."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..arrays import Indices, Mask, is_one_hot
+from ..dynamics.kernel import FIXED_POINT
+from ..dynamics.settings import Dynamics
 from ..network import Network
-from .fragility import fragility
+from ..recall.judge import judge_ends
+from .flips import InputLayer
 
+BUDGET = 2**30
+"""The single flips that are tried, times the weights that each reads: a few tenths of a second."""
+
+FEWEST_PATTERNS = 1000  # so many get two flips each, whatever that costs
 TINY = 16  # up to so many neurons, most states can be at rest and a pattern still have a basin
 
 
@@ -18,12 +25,16 @@ class Checkup:
     Attributes:
         stored: for each pattern, whether it is stable and is restored after some flip.
         fragile: for each pattern, whether it is stable, but one flip can lose it.
-        sampled: whether some flips were left untried, so that more may be fragile.
+        all_flips_tried: if false, more patterns may be fragile.
     """
 
-    stored: Numbers
-    fragile: Numbers
-    sampled: bool
+    stored: Mask
+    fragile: Mask
+    all_flips_tried: bool
+
+    @property
+    def sampled(self) -> bool:
+        return not self.all_flips_tried
 
     @property
     def share_stored(self) -> float:
@@ -31,12 +42,67 @@ class Checkup:
 
 
 def check(network: Network) -> Checkup:
-    """Find which patterns a network holds."""
-    if not len(network.patterns):
-        return Checkup(np.zeros(0, bool), np.zeros(0, bool), False)
-    keeps_any_state = network.keeps_any_state()
-    if keeps_any_state and network.stored.shape[1] > TINY:
-        fragile, uncorrected, sampled = network.stable, network.stable, False
-    else:
-        fragile, uncorrected, sampled = fragility(network)
-    return Checkup(network.stable & ~uncorrected, fragile, sampled)
+    """Flip each cell of each stable pattern alone, under the network's default dynamics.
+
+    With classes, a flip is corrected if the class is still right.
+
+    >>> import assoc_cli as assoc
+    >>> network = assoc.train([[1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 0, 0]], model="hamming")
+    >>> check(network).fragile.tolist()
+    [True, True]
+    """
+    lost, restored = np.zeros((2, len(network.patterns)), bool)
+    if not len(network.patterns) or not network.stable.any():
+        return Checkup(restored, lost, True)
+    if network.stored.shape[1] > TINY and network.keeps_any_state():
+        return Checkup(restored, network.stable, True)
+
+    # One flip leaves a one-hot code as near to any other, so no network could correct that.
+    targets, all_tried = network.patterns.targets, True
+    for reverse in (False,) if targets is None or is_one_hot(targets) else (False, True):
+        layer = InputLayer(network, network.resolve(Dynamics(reverse=reverse)))
+        rows, cells = _choose_flips(layer)
+        for columns in (slice(2), slice(2, None)):  # the first two flips often tell all
+            is_open = ~(lost & restored)[rows]
+            tried = cells[is_open, columns]
+            owners = np.repeat(rows[is_open], tried.shape[1])
+            corrected = _corrects(layer, owners, tried.ravel())
+            restored[owners[corrected]] = lost[owners[~corrected]] = True
+        is_whole = cells.shape == (network.stable.sum(), layer.size)
+        all_tried &= is_whole or bool((lost & restored)[network.stable].all())
+    return Checkup(network.stable & (restored | ~lost), lost, all_tried)
+
+
+def _choose_flips(layer: InputLayer) -> tuple[Indices, Indices]:
+    """Choose stable patterns, and a row of cells to flip in each, as far as the budget goes.
+
+    The flips towards a pattern's nearest rival are the likeliest to fail. They come first, after
+    one away from it, which is the likeliest to show that the pattern has a basin at all.
+    """
+    network = layer.network
+    inputs, outputs = network.weights_shape
+    flips = BUDGET // (inputs * outputs + 128 * network.stored.shape[1])  # a cell has its own cost
+    rows = np.flatnonzero(network.stable)
+    rows = rows[:: -(-len(rows) // max(flips // 2, FEWEST_PATTERNS))]
+    is_shared = layer.patterns[rows] == layer.patterns[layer.rivals(rows, 1)[:, 0]]
+    cells = np.roll(is_shared.argsort(axis=1, kind="stable"), 1, axis=1)
+    return rows, cells[:, : max(2, flips // len(rows))]
+
+
+def _corrects(layer: InputLayer, rows: Indices, cells: Indices) -> Mask:
+    """Tell for each of these patterns whether a flip of its one cell is corrected."""
+    flipped = cells[:, None] == np.arange(layer.size)
+    network, corrected = layer.network, np.zeros(len(rows), bool)
+    if network.wiring and layer.dynamics.update != "graded":
+        # If every field still points to the pattern, any order of updates ends on it. One matrix
+        # product shows that, and spares a small network the wait for the compiler.
+        states = network.stored[rows]
+        states[:, layer.neurons][flipped] *= -1
+        returns = (network.wiring.field_signs(states) == network.stored[rows]).all(axis=1)
+        ends, places = np.unique(rows[returns], return_inverse=True)
+        stops = np.full(len(ends), FIXED_POINT)
+        verdict = judge_ends(network, layer.dynamics, network.stored[ends], stops, ends)
+        corrected[returns] = verdict.is_correct[places]
+    if not corrected.all():
+        corrected[~corrected] = layer.recall(rows[~corrected], flipped[~corrected]).is_correct
+    return corrected

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Numbers, overlaps
+from ..arrays import Floats, Indices, overlaps
 from ..display import Table
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import check_count, counted
 from ..network import Network, Progress
 from ..weights.links import check_matrix_fits
-from .flips import Side
-from .radius import Radius, plan, radii
+from .flips import InputLayer
+from .radius import Radius, radii, share_budget
 from .workers import reporting
 
 MOST_CELLS = 2**24  # in one pattern's probes of a round
@@ -21,8 +21,8 @@ ALL_UP_TO, SAMPLE = 20_000, 500  # of more patterns than the first, about the se
 
 
 @dataclass(frozen=True)
-class Holding:
-    """One stored pattern. If it is not stable, it has no radius.
+class InspectedPattern:
+    """How firmly one stored pattern is held. If it is not stable, it has no radius.
 
     Attributes:
         margin: its weakest field past the threshold; negative where a cell would flip.
@@ -47,18 +47,18 @@ class Inspection(Table):
     """The result of `inspect`.
 
     Attributes:
-        patterns: a `Holding` for each stored pattern that was inspected.
+        patterns: an entry for each stored pattern that was inspected.
         positions: where those are stored.
     """
 
     network: Network
     dynamics: Dynamics
     samples: int
-    patterns: list[Holding]
-    positions: Numbers
+    patterns: list[InspectedPattern]
+    positions: Indices
 
     @cached_property
-    def overlaps(self) -> Numbers:
+    def overlaps(self) -> Floats:
         """The overlap of each of `patterns` with each, on the inspected side, from -1 to 1."""
         cells = self.network.presented(self.dynamics.reverse).cells[self.positions]
         check_matrix_fits(len(cells), len(cells), "Compare fewer patterns, with `only=`.")
@@ -99,30 +99,36 @@ def inspect(
     asked = Dynamics(
         update=update, order=order, tie=tie, max_steps=max_steps, reverse=reverse, seed=seed
     )
-    side = Side(network, network.resolve(asked))
+    layer = InputLayer(network, network.resolve(asked))
     if tie:  # it decides whether a pattern with a margin of 0 is stable
         network = replace(network, training=replace(network.training, tie=tie))
     count, names = len(network.patterns), network.patterns.names
     positions = np.arange(0, count, count // SAMPLE if count > ALL_UP_TO else 1)
     if only is not None:
         positions = np.array(network.patterns.find(only), int)
-    effort, rows = plan(side, len(positions), samples), positions[network.stable[positions]]
-    found = dict(zip(rows, reporting(radii(side, rows, effort), progress, len(rows)), strict=True))
+    effort, rows = (
+        share_budget(layer, len(positions), samples),
+        positions[network.stable[positions]],
+    )
+    found = reporting(radii(layer, rows, effort), progress, len(rows))
+    bounds = dict(zip(rows, found, strict=True))
     margins, energies = (
         [None] * count if values is None else values.tolist()
         for values in (network.margins(), network.energy(network.stored))
     )
-    holdings = [
-        _bounded(Holding(names[at], at in found, margins[at], energies[at]), found.get(at))
+    patterns = [
+        _with_radius(
+            InspectedPattern(names[at], at in bounds, margins[at], energies[at]), bounds.get(at)
+        )
         for at in positions.tolist()
     ]
-    return Inspection(network, side.dynamics, effort.samples, holdings, positions)
+    return Inspection(network, layer.dynamics, effort.samples, patterns, positions)
 
 
-def _bounded(holding: Holding, radius: Radius | None) -> Holding:
+def _with_radius(pattern: InspectedPattern, radius: Radius | None) -> InspectedPattern:
     if radius is None:
-        return holding
+        return pattern
     least, most, lost_by = radius
     return replace(
-        holding, radius=most, exhaustive=least == most, radius_at_least=least, lost_by=lost_by
+        pattern, radius=most, exhaustive=least == most, radius_at_least=least, lost_by=lost_by
     )

@@ -7,18 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Cells, Mask, Numbers, StoredArrays, as_cells
+from ..arrays import Cells, Mask, Numbers, StoredArrays, as_cells, is_one_hot
 from ..dynamics.settings import Dynamics
 from ..errors import counted
 from ..network import Layer, Training
 from ..patterns import MAX_CELLS, Patterns
 from ..weights.links import check_matrix_fits
 from .pairwise import Pairwise
-
-
-def is_one_hot(targets: Cells | None) -> bool:
-    """Tell whether there are targets, and each has exactly one cell on."""
-    return bool(targets is not None and len(targets) and ((targets > 0).sum(axis=1) == 1).all())
 
 
 class Bam(Pairwise):

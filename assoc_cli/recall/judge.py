@@ -73,6 +73,15 @@ def judge(
     return Verdict(network, dynamics, starts, run, expected, reject)
 
 
+def judge_ends(
+    network: Network, dynamics: Dynamics, ends: Cells, stops: Integers, expected: Indices
+) -> "Verdict":
+    """Judge runs with no temperature, of which only the last states and the `stops` are known."""
+    zeros = np.zeros(len(ends), np.int64)
+    run = Run(ends, stops, zeros, zeros, np.empty((len(ends), 0), np.int64))
+    return Verdict(network, dynamics, ends, run, expected)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Verdict:
     """Where a batch of runs ended, and whether that is right. Each array has an entry per run.

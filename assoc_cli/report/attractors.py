@@ -138,7 +138,8 @@ class AttractorReport(Report):
 
     @property
     def _starts(self) -> str:
-        landscape, layer = self.landscape, " of X" if len(self.network.layers) > 1 else ""
+        landscape, name = self.landscape, self.network.layers[0].name
+        layer = f" of {name.upper()}" if name else ""
         if landscape.exhaustive:
             return f"all {landscape.starts:,} starts{layer}"
         return counted(landscape.starts, "random start") + layer
@@ -154,7 +155,7 @@ class AttractorReport(Report):
         page.line()
 
     def _explain_next(self) -> str:
-        dynamics, is_paired = self.landscape.dynamics, len(self.network.layers) > 1
+        dynamics, is_paired = self.landscape.dynamics, self.network.layers[0].name is not None
         if has_hidden_steps(dynamics):
             return "Next is where the run ends, as its steps hold more than a state shows."
         step = STEPS[dynamics.update or ""]

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.cells import cell_len
 
-from ..arrays import Numbers
+from ..arrays import Floats
 from ..errors import AssocError, as_flags, counted
-from ..experiments.flips import Side
-from ..experiments.inspection import Holding, Inspection
+from ..experiments.flips import InputLayer
+from ..experiments.inspection import InspectedPattern, Inspection
 from ..network import Network
 from .page import BAD, FAINT, GOOD, MOST_ROWS, Page, numbers
 from .report import Record, Report
@@ -49,7 +49,7 @@ class InspectionReport(Report):
             "shape": network.patterns.shape,
             "weights_shape": network.weights_shape,
             "symmetric": wiring and wiring.symmetric,
-            "patterns": self._holdings(),
+            "patterns": self._patterns(),
             "overlaps": None if overlaps is None else overlaps.tolist(),
         }
         if self.matrix:
@@ -61,7 +61,7 @@ class InspectionReport(Report):
 
     def rows(self) -> list[Record]:
         if not self.matrix:
-            return self._holdings()
+            return self._patterns()
         matrix = list(self._matrices().values())[-1 if self.inspection.dynamics.reverse else 0]
         return [{f"w{at}": weight for at, weight in enumerate(row, 1)} for row in matrix.tolist()]
 
@@ -79,7 +79,7 @@ class InspectionReport(Report):
         if has_room:
             self._show_overlaps(page)
         if count:
-            self._show_holdings(page, with_rivals=not has_room)
+            self._show_patterns(page, with_rivals=not has_room)
             self._show_summary(page)
 
     def figure(self) -> "Figure":
@@ -90,8 +90,10 @@ class InspectionReport(Report):
         overlaps = self._overlaps if len(self.names) > bool(matrices) else None
         if not matrices and overlaps is None:
             raise AssocError("This network has too many weights and patterns to draw.")
-        sides = ("X neuron", "Y neuron") if len(network.layers) > 1 else ("to", "from")
-        sides = sides if network.wiring else ("pattern", "cell")
+        first, last = network.layers[0].name, network.layers[-1].name
+        sides = ("to", "from") if network.wiring else ("pattern", "cell")
+        if first and last:
+            sides = f"{first.upper()} neuron", f"{last.upper()} neuron"
         return plot_weights(network.describe(), matrices, sides, overlaps, self.names, self._noun)
 
     @property
@@ -99,10 +101,10 @@ class InspectionReport(Report):
         return "target" if self.inspection.dynamics.reverse else "pattern"
 
     @property
-    def _overlaps(self) -> Numbers | None:
+    def _overlaps(self) -> Floats | None:
         return self.inspection.overlaps if len(self.names) ** 2 <= MOST_ENTRIES else None
 
-    def _matrices(self) -> dict[str, Numbers]:
+    def _matrices(self) -> dict[str, Floats]:
         """Return the weights by title. A BAM's way back is laid out as its way forth is."""
         wiring, weights = self.network.wiring, self.network.weights
         if not (wiring and wiring.backward) or wiring.symmetric:
@@ -110,14 +112,14 @@ class InspectionReport(Report):
         back = np.divide(wiring.backward.matrix.T, wiring.divisor, dtype=np.float64)
         return {"Weights from X to Y": weights, "Weights from Y to X": back}
 
-    def _holdings(self) -> list[Record]:
+    def _patterns(self) -> list[Record]:
         inspection, classes = self.inspection, self.network.patterns.classes
         return [
-            vars(holding) | ({"class": classes[at]} if classes else {})
-            for holding, at in zip(inspection.patterns, inspection.positions, strict=True)
+            vars(pattern) | ({"class": classes[at]} if classes else {})
+            for pattern, at in zip(inspection.patterns, inspection.positions, strict=True)
         ]
 
-    def _show_holdings(self, page: Page, with_rivals: bool) -> None:
+    def _show_patterns(self, page: Page, with_rivals: bool) -> None:
         inspection, patterns = self.inspection, self.network.patterns
         shown = inspection.positions[:MOST_ROWS]
         rows: list[Record] = [
@@ -133,29 +135,30 @@ class InspectionReport(Report):
             for at, each in zip(shown, inspection.patterns, strict=False)
         ]
         if with_rivals and len(set(patterns.classes or patterns.names)) > 1:
-            side = Side(self.network, inspection.dynamics)
-            for row, at, (rival,) in zip(rows, shown, side.rivals(shown, 1), strict=True):
+            layer = InputLayer(self.network, inspection.dynamics)
+            for row, at, (rival,) in zip(rows, shown, layer.rivals(shown, 1), strict=True):
                 row["rival"] = patterns.names[rival]
-                row["overlap"] = f"{np.mean(side.cells[at] * side.cells[rival]):z.2f}"
+                row["overlap"] = f"{np.mean(layer.patterns[at] * layer.patterns[rival]):z.2f}"
         page.line()
         page.table(rows, optional=("energy", "rival", "overlap"), total=len(inspection.patterns))
 
     def _show_summary(self, page: Page) -> None:
-        holdings, dynamics = self.inspection.patterns, self.inspection.dynamics
-        network, stable = self.network, sum(each.stable for each in holdings)
+        patterns, dynamics = self.inspection.patterns, self.inspection.dynamics
+        network, stable = self.network, sum(each.stable for each in patterns)
         page.line()
-        others = len(network.patterns) - len(holdings)
+        others = len(network.patterns) - len(patterns)
         page.line(
-            (f"{stable:,} of {counted(len(holdings), 'pattern')} stable.", "bold"),
+            (f"{stable:,} of {counted(len(patterns), 'pattern')} stable.", "bold"),
             f" {others:,} more not inspected; --only chooses which." if others else "",
         )
-        if all(each.radius is None for each in holdings):
+        if all(each.radius is None for each in patterns):
             return
-        layer = f" of {'XY'[dynamics.reverse]}" if len(network.layers) > 1 else ""
+        name = network.layers[dynamics.reverse].name
+        layer = f" of {name.upper()}" if name else ""
         result = "never change the class" if network.patterns.classes else "are always corrected"
         words = f"Radius: the most flipped cells{layer} that {result}"
         words += f", under {describe_dynamics(dynamics)}." if dynamics.update else "."
-        if not all(each.exhaustive for each in holdings):
+        if not all(each.exhaustive for each in patterns):
             words += (
                 " An upper bound comes from the smallest failure that an attack found, and the "
                 "true radius may be smaller. It is a worst case: noise-sweep tries random flips."
@@ -198,5 +201,5 @@ def _options(network: Network) -> Iterator[str]:
             yield name if value is True else f"{name} {value}"
 
 
-def _radius(holding: Holding, at_most: str) -> int | str | None:
-    return holding.radius if holding.exhaustive else f"{at_most}{holding.radius}"
+def _radius(pattern: InspectedPattern, at_most: str) -> int | str | None:
+    return pattern.radius if pattern.exhaustive else f"{at_most}{pattern.radius}"

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...arrays import Numbers, largest_size
+from ...arrays import Floats, largest_size
 from ..terminal import safe
 from .canvas import COLOURS, new_figure
 
@@ -18,9 +18,9 @@ BINS = 61
 
 def plot_weights(
     title: str,
-    matrices: Mapping[str, Numbers],
+    matrices: Mapping[str, Floats],
     sides: tuple[str, str],
-    overlaps: Numbers | None,
+    overlaps: Floats | None,
     names: Sequence[str],
     noun: str,
 ) -> Figure:
@@ -48,7 +48,7 @@ def plot_weights(
     return figure
 
 
-def _draw_matrix(axes: Axes, title: str, matrix: Numbers, sides: tuple[str, str]) -> None:
+def _draw_matrix(axes: Axes, title: str, matrix: Floats, sides: tuple[str, str]) -> None:
     """Draw a heat map that is white at 0, with its rows and columns numbered from 1."""
     limit, (rows, columns) = largest_size(matrix) or 1, matrix.shape
     extent = (0.5, columns + 0.5, rows + 0.5, 0.5)
@@ -66,7 +66,7 @@ def _draw_matrix(axes: Axes, title: str, matrix: Numbers, sides: tuple[str, str]
     axes.locator_params(nbins=8, integer=True, min_n_ticks=1)
 
 
-def _draw_histogram(axes: Axes, matrices: Mapping[str, Numbers]) -> None:
+def _draw_histogram(axes: Axes, matrices: Mapping[str, Floats]) -> None:
     """Count the weights. A few distinct values, such as Hebb's, each get a bar of their own."""
     values = np.unique(np.concatenate([matrix.ravel() for matrix in matrices.values()]))
     span = float(values[-1] - values[0]) or 1
