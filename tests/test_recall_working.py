@@ -199,8 +199,8 @@ def test_a_warm_update_gives_its_probability(worked):
 
 def test_handouts(worked):
     text = worked(f"{WORKED} --format markdown").out
-    assert "| s4 | -1 | -1 | -1 | 0 |" in text and "### Sweep 1" in text
-    assert r"$s_{4}$ & $-1$ & $-1$ & $-1$ & $0$ \\" in worked(f"{WORKED} --format latex").out
+    assert "-1 & -1 & -1 & 0\n\\end{pmatrix}" in text and "### Sweep 1" in text
+    assert "W = \\begin{pmatrix}\n0 & 1 & 1 & -1" in worked(f"{WORKED} --format latex").out
     trace = worked("recall --state 0010 --trace --format markdown").out
     assert "| step | flipped | energy | distance | nearest | m(1) |" in trace
     assert "| 1 | 2 | -3 | 0 | 1 | 1.00 |" in trace and "Weights" not in trace

@@ -1,4 +1,8 @@
-"""Bitmaps as text, side by side, in the largest style that fits."""
+"""How a picture is drawn in a terminal. `pixels.py` draws the same pictures for figures.
+
+A `Picture` says what kind each cell is. A `Pen` turns kinds into characters, in the largest style
+that fits, and a `Gallery` sets the drawings side by side.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.text import Text
 
-from ..arrays import Cells, Numbers, Shape
+from ..arrays import Cells, Floats, Integers, Numbers, Shape
 from .page import BAD, FAINT, GOOD, ODD, Page, shortened, styled
 from .terminal import printable
 
@@ -48,13 +52,13 @@ class Picture(NamedTuple):
     layers: Sequence[tuple[Cells, Shape]]
     before: Sequence[Cells] | None = None
     neuron: int | None = None
-    shades: Sequence[Numbers] | None = None
+    shades: Sequence[Floats] | None = None
 
-    def grids(self) -> Iterator[Numbers]:
+    def grids(self) -> Iterator[Integers]:
         """Yield each layer as a grid of kinds of cell."""
         first = 0
         for layer, (cells, shape) in enumerate(self.layers):
-            grid: Numbers = np.array([OFF, UNKNOWN, ON], np.int8)[cells + 1]
+            grid: Integers = np.array([OFF, UNKNOWN, ON], np.int8)[cells + 1]
             if self.neuron is not None and 0 <= (at := self.neuron - first) < len(cells):
                 grid[at] = (KEPT_OFF, UNKNOWN, KEPT_ON)[grid[at]]
             if self.before is not None:
@@ -66,7 +70,7 @@ class Picture(NamedTuple):
             yield grid.reshape(shape)
 
 
-def folded(grid: Numbers, width: int) -> Numbers:
+def folded(grid: Integers, width: int) -> Integers:
     """Cut a long vector into rows of `width`, filled out with PAPER. Leave any other grid."""
     if len(grid) > 1 or grid.size <= width:
         return grid
@@ -95,9 +99,9 @@ class Pen:
         self.fold = max([max(wide, 7) for tall, wide in shapes if tall > 1], default=longest)
         rows = sum(-(-wide // self.fold) if tall == 1 else tall for tall, wide in shapes)
         columns = max(min(wide, self.fold) if tall == 1 else wide for tall, wide in shapes)
-        has_blocks = page.is_terminal and page.has_unicode
+        has_blocks = page.has_blocks
         self.glyphs: Sequence[str] | None = None
-        self.draw: Callable[[Numbers], Drawing] = self._cell_by_cell
+        self.draw: Callable[[Integers], Drawing] = self._cell_by_cell
         self.seen: set[int] = set()
         self.shrink = 1  # cells a side that one dot stands for
         self.is_styled = page.is_terminal
@@ -146,7 +150,7 @@ class Pen:
     def _text(self, line: list[tuple[str, int]]) -> Text:
         return styled((glyph, STYLES[kind] if self.is_styled else "") for glyph, kind in line)
 
-    def _cell_by_cell(self, grid: Numbers) -> Drawing:
+    def _cell_by_cell(self, grid: Integers) -> Drawing:
         assert self.glyphs is not None
         return _drawing(self.glyphs, grid, grid)
 
@@ -163,7 +167,7 @@ class Gallery:
         glyphs: Sequence[str] | None = None,
         tallest: int = TALLEST,
     ) -> None:
-        self.page, self.titles = page, min(titles, 24)
+        self.page, self.titles, self.are_numbers = page, min(titles, 24), bool(glyphs)
         self.is_vector = all(tall == 1 for tall, _ in shapes)
         if self.is_vector:
             room = (page.width - self.titles) // len(shapes) - GAP
@@ -181,16 +185,17 @@ class Gallery:
     def show(self, pictures: Sequence[Picture]) -> None:
         """Draw the pictures, and a blank line after them."""
         if self.is_vector:
-            self.page.drawing([*self.rows(pictures), Text()])
-            return
-        for start in range(0, len(pictures), self.across):
-            row = [self.pen.block(each, self.width) for each in pictures[start:][: self.across]]
-            self.page.drawing([*side_by_side(row, self.gap), Text()])
+            lines = [*self.rows(pictures), Text()]
+        else:
+            lines, blocks = [], [self.pen.block(each, self.width) for each in pictures]
+            for start in range(0, len(blocks), self.across):
+                lines += [*side_by_side(blocks[start : start + self.across], self.gap), Text()]
+        self.page.drawing(lines, () if self.are_numbers else pictures)
 
     def legend(self) -> None:
         """Say what the marks that have been shown mean."""
         if legend := self.pen.legend():
-            self.page.drawing([legend, Text()])
+            self.page.key(legend)
 
     def rows(self, vectors: Sequence[Picture]) -> Iterator[Text]:
         """Draw each vector after its title."""
@@ -231,7 +236,7 @@ def _tiles(values: Numbers, height: int, width: int) -> Numbers:
     return whole.reshape(len(whole) // height, height, -1, width).swapaxes(1, 2)
 
 
-def _half_blocks(grid: Numbers) -> Drawing:
+def _half_blocks(grid: Integers) -> Drawing:
     """Draw two cells to a character, coloured if either has just turned on."""
     ink = _tiles(INK[grid], 2, 1)[..., 0]
     codes = (ink > 0.5) @ (1, 2)
@@ -242,7 +247,7 @@ def _half_blocks(grid: Numbers) -> Drawing:
     return _drawing(" ▀▄█░░▒▓", codes, np.select([fresh, codes == 4], [TURNED_ON, UNKNOWN], ON))
 
 
-def _braille(grid: Numbers, shrink: int) -> Drawing:
+def _braille(grid: Integers, shrink: int) -> Drawing:
     """Draw eight dots to a character, each for a square of `shrink` cells a side.
 
     Dots are dithered, or shrinking would vote away the very noise that is to be seen.
@@ -254,7 +259,7 @@ def _braille(grid: Numbers, shrink: int) -> Drawing:
     return _drawing(BRAILLE_GLYPHS, codes, np.where(is_unknown, UNKNOWN, ON))
 
 
-def _shaded(grid: Numbers, shrink: int) -> Drawing:
+def _shaded(grid: Integers, shrink: int) -> Drawing:
     ink = _tiles(INK[grid], 2 * shrink, shrink).mean(axis=(2, 3))
     codes = np.rint(ink * (len(SHRUNK_GLYPHS) - 1)).astype(int)
     is_unknown = _tiles(grid == UNKNOWN, 2 * shrink, shrink).mean(axis=(2, 3)) > 0.5
@@ -262,6 +267,6 @@ def _shaded(grid: Numbers, shrink: int) -> Drawing:
     return _drawing(f"{SHRUNK_GLYPHS}?", codes, np.where(is_unknown, UNKNOWN, ON))
 
 
-def _drawing(glyphs: Sequence[str], codes: Numbers, kinds: Numbers) -> Drawing:
+def _drawing(glyphs: Sequence[str], codes: Integers, kinds: Integers) -> Drawing:
     rows = zip(codes.tolist(), kinds.tolist(), strict=True)
     return [[(glyphs[code], kind) for code, kind in zip(*row, strict=True)] for row in rows]

@@ -1,25 +1,34 @@
-"""Laying out sentences and tables. Every string that comes through here is shown as plain text."""
+"""The page that every report writes to: headings, sentences, tables, matrices and drawings.
 
+`Page` lays them out as text, and its subclasses in `handouts.py` as Markdown and LaTeX. Every
+string but a `Maths` is shown as it is, so a user's text is never taken for markup.
+"""
+
+import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from numbers import Integral, Real
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.segment import Segment, Segments
-from rich.table import Table
 from rich.text import Text
 
 from ..errors import counted, listed
 from .terminal import printable
 
+if TYPE_CHECKING:
+    from .bitmaps import Picture
+
 MOST_ROWS = 1024  # the state table of ten neurons
 MOST_DECIMALS = 8  # a column that needs more is written with exponents
 LONGEST_NAME = 20  # in a table that is too wide
+PROMPTS = 2  # lines of the screen that the command and the next prompt take
 GAP = "  "  # between columns
 
 # Named colours only: a terminal's theme makes them legible on its own background.
@@ -29,36 +38,83 @@ Styled = tuple[str, str]
 """Words and their style."""
 
 
+class Maths(str):
+    """A formula of ours in plain text, such as 's1 = (2)(-1)/4', which a handout typesets.
+
+    One that needs more than subscripts and exponents brings its own `tex`.
+    """
+
+    tex: str | None
+
+    def __new__(cls, text: str, tex: str | None = None) -> Self:
+        self = super().__new__(cls, text)
+        self.tex = tex
+        return self
+
+
 class Page:
-    """A console that a report writes its sentences, tables and drawings to."""
+    """A report as text, for a terminal or a pipe.
+
+    Attributes:
+        width: the columns of a line.
+        height: the lines that a terminal shows between two prompts. Elsewhere it is endless.
+        has_blocks: whether pictures may be drawn with block characters.
+    """
 
     def __init__(self, console: Console) -> None:
         self.console = console
-        self.width = console.width
         self.is_terminal = console.is_terminal
+        self.width = console.width
+        self.height = console.height - PROMPTS if self.is_terminal else sys.maxsize
         self.has_unicode = console.encoding.startswith("utf")
+        self.has_blocks = self.is_terminal and self.has_unicode
+        self._written = 0
+        self._ends_in_a_gap = True
+
+    # Fitting one screen
+
+    @property
+    def room(self) -> int:
+        """How many more lines fit the screen."""
+        return self.height - self._written
+
+    def lines_for(self, show: Callable[["Page"], object]) -> int:
+        """Count the lines of the screen that `show` would take, without showing anything."""
+        if not self.is_terminal:
+            return 0
+        size: dict[str, Any] = {"width": self.width, "height": self.console.height}
+        draft = Page(Console(file=io.StringIO(), force_terminal=True, **size))
+        draft.has_unicode, draft.has_blocks = self.has_unicode, self.has_blocks
+        draft._ends_in_a_gap = False
+        show(draft)
+        return draft._written
+
+    # Words
+
+    def heading(self, words: str, level: int = 2, style: str = "") -> None:
+        """Begin a section, after a gap. The title of the whole report has level 1."""
+        self.gap()
+        self.line((words, f"bold {style}"))
 
     def line(self, *parts: str | Styled) -> None:
-        """Show a sentence made of strings and (string, style) pairs. A terminal wraps it."""
-        pairs = ((part, "") if isinstance(part, str) else part for part in parts)
-        text = Text.assemble(*((printable(words), style) for words, style in pairs))
-        self.console.print(text, soft_wrap=not self.is_terminal)
+        """Show a paragraph made of strings and (string, style) pairs. A terminal wraps it."""
+        self._print(self._wrapped(_text(parts), self.width))
 
-    def drawing(self, lines: Iterable[Text]) -> None:
-        """Show lines as they are, with no wrapping."""
-        segments: list[Segment] = []
-        for line in lines:
-            line.rstrip()
-            segments += Text.assemble(line).render(self.console, end="\n")
-        self.console.print(Segments(segments), crop=False)
+    def gap(self) -> None:
+        """Leave a blank line, unless there is one or the page is empty."""
+        if not self._ends_in_a_gap:
+            self.line()
 
-    def definitions(self, meanings: dict[str, str]) -> None:
+    def definitions(self, meanings: Mapping[str, str | Styled]) -> None:
         """Show each term beside its meaning."""
-        grid = Table.grid(padding=(0, 2))
-        grid.add_column(no_wrap=True)
-        for term, meaning in meanings.items():
-            grid.add_row(Text(printable(term)), Text(printable(meaning)))
-        self.console.print(grid)
+        terms = [Text(printable(term), "bold") for term in meanings]
+        indent = max((term.cell_len for term in terms), default=0) + len(GAP)
+        for term, meaning in zip(terms, meanings.values(), strict=True):
+            first, *rest = self._wrapped(_text([meaning]), max(self.width - indent, 20))
+            self._print([Text.assemble(term, " " * (indent - term.cell_len), first)])
+            self._print(Text.assemble(" " * indent, line) for line in rest)
+
+    # Tables
 
     def table(
         self, rows: Sequence[dict[str, Any]], *, optional: Sequence[str] = (), total: int = 0
@@ -81,24 +137,86 @@ class Page:
         left out. `optional` columns may go, last first, to fit a terminal.
         `total` counts the rows that there are, if the columns hold only the first.
         """
-        # By hand, as a rich Table takes a third of the time of a short command.
         shown = [
-            _Column(header, values)
+            Column(header, values)
             for header, values in columns
             if any(value is not None for value in values)
         ]
         dropped = _fit(shown, optional, self.width) if self.is_terminal else []
-        header, *body = (
-            styled(part for cell in row for part in (cell, (GAP, "")))
-            for row in zip(*(column.aligned() for column in shown), strict=True)
-        )
-        self.drawing(
-            [header, Text(("─" if self.has_unicode else "-") * _width(shown), FAINT), *body]
-        )
+        self._write_table(shown)
         if dropped:
             self.line((f"No room for {listed(dropped)}; --format csv has all.", FAINT))
-        if (left_out := total - len(body)) > 0:
+        if (left_out := total - len(shown[0].cells)) > 0:
             self.line((f"... and {counted(left_out, 'more row')}; --format csv has all.", FAINT))
+
+    def matrix(
+        self,
+        name: str,
+        cells: Sequence[Sequence[str]],
+        labels: tuple[Sequence[str], Sequence[str]] | None = None,
+        denominator: int = 1,
+    ) -> None:
+        """Show a matrix of numbers that are already written, all over one `denominator`.
+
+        With `labels` for its rows and columns, it is a table, cut into parts that fit the page.
+        Without, it is plain lines, which paste into a file.
+        """
+        widest = max(len(cell) for row in cells for cell in row)
+        if labels is None:
+            self.drawing(Text(" ".join(cell.rjust(widest) for cell in row)) for row in cells)
+            return
+        corner = name
+        if denominator != 1:
+            self.line(f"{name} is this table over {denominator:,}.")
+            corner = f"{denominator} {name}"
+        rows, headers = labels
+        columns = list(zip(headers, zip(*cells, strict=True), strict=True))
+        margin = max(map(len, (corner, *rows)))
+        across = max(1, (self.width - margin) // (max(widest, *map(len, headers)) + len(GAP)))
+        for start in range(0, len(columns), across):
+            if start:
+                self.gap()
+            self.columns([(corner, rows), *columns[start : start + across]])
+
+    def _write_table(self, columns: Sequence["Column"]) -> None:
+        # By hand, as a rich Table takes a third of the time of a short command.
+        header, *body = (
+            styled(part for cell in row for part in (cell, (GAP, "")))
+            for row in zip(*(column.aligned() for column in columns), strict=True)
+        )
+        rule = Text(("─" if self.has_unicode else "-") * _width(columns), FAINT)
+        self._print([header, rule, *body])
+
+    # Drawings
+
+    def drawing(self, lines: Iterable[Text], pictures: Sequence["Picture"] = ()) -> None:
+        """Show lines as they are. If they draw `pictures`, a page with graphics draws those."""
+        self._print(lines)
+
+    def key(self, line: Text) -> None:
+        """Show what the characters in a drawing of pictures mean."""
+        self.drawing([line, Text()])
+
+    def _wrapped(self, text: Text, width: int) -> Iterable[Text]:
+        return text.wrap(self.console, width) if self.is_terminal else [text]
+
+    def _print(self, lines: Iterable[Text]) -> None:
+        segments: list[Segment] = []
+        for line in lines:
+            line.rstrip()
+            segments += Text.assemble(line).render(self.console, end="\n")
+            self._written += max(1, -(-line.cell_len // self.width))
+            self._ends_in_a_gap = not line
+        self.console.print(Segments(segments), crop=False)
+
+
+def with_style(part: Any) -> tuple[Any, str]:
+    """Return a value or a (value, style) pair as such a pair."""
+    return (part[0], part[1]) if isinstance(part, tuple) else (part, "")
+
+
+def _text(parts: Iterable[str | Styled]) -> Text:
+    return Text.assemble(*((printable(words), style) for words, style in map(with_style, parts)))
 
 
 def styled(parts: Iterable[Styled]) -> Text:
@@ -110,6 +228,68 @@ def styled(parts: Iterable[Styled]) -> Text:
 def shortened(words: str, width: int) -> str:
     """Cut words to a width, and mark the cut with two dots."""
     return words if cell_len(words) <= width else set_cell_size(words, width - 2) + ".."
+
+
+# The columns of a table
+
+
+class Column:
+    """A header and its cells as words. If one cell is a float, all numbers are written alike."""
+
+    def __init__(self, header: str, values: Sequence[Any]) -> None:
+        cells, self.styles = map(list, zip(*map(with_style, values), strict=True))
+        figures = {at: value for at, value in enumerate(cells) if isinstance(value, Real)}
+        is_whole = all(isinstance(value, Integral) for value in figures.values())
+        texts = map(str, figures.values()) if is_whole else numbers([*map(float, figures.values())])
+        for at, text in zip(figures, texts, strict=True):
+            cells[at] = Maths(text)
+        self.header = header
+        self.cells = [c if isinstance(c, str) else "" if c is None else str(c) for c in cells]
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether it holds numbers, which are aligned to the right."""
+        return all(cell == "?" or cell.lstrip("<=≤")[:1] in "-0123456789" for cell in self.cells)
+
+    @property
+    def width(self) -> int:
+        return max(cell_len(printable(text)) for text in (self.header, *self.cells))
+
+    def aligned(self) -> list[Styled]:
+        """Return the header and the cells, printable and padded to one width."""
+        width, texts = self.width, map(printable, (self.header, *self.cells))
+        if self.is_numeric:
+            padded = [" " * (width - cell_len(text)) + text for text in texts]
+        else:
+            padded = [text + " " * (width - cell_len(text)) for text in texts]
+        return list(zip(padded, ("bold", *self.styles), strict=True))
+
+    def shorten_names(self) -> None:
+        """Cut long cells that have letters, which spares numbers, sums and states."""
+        self.cells = [
+            shortened(cell, LONGEST_NAME) if re.search(r"(?!e[+-])[^\W\d]", cell) else cell
+            for cell in map(printable, self.cells)
+        ]
+
+
+def _fit(columns: list[Column], optional: Sequence[str], width: int) -> list[str]:
+    """Shorten long names, then drop optional columns, whose headers are returned."""
+    if _width(columns) > width:
+        for column in columns:
+            column.shorten_names()
+    spare = [column for header in optional for column in columns if column.header == header]
+    dropped = []
+    while spare and _width(columns) > width:
+        columns.remove(column := spare.pop())
+        dropped.append(column.header)
+    return dropped
+
+
+def _width(columns: Sequence[Column]) -> int:
+    return sum(column.width + len(GAP) for column in columns) - len(GAP)
+
+
+# Numbers as words
 
 
 def percent(share: float) -> str:
@@ -150,59 +330,3 @@ def numbers(values: Sequence[float], figures: int = 4) -> list[str]:
 def number(value: float | None) -> str | None:
     """Write one number for a sentence: a whole one as it is, any other to about four figures."""
     return None if value is None else numbers([value])[0]
-
-
-class _Column:
-    """A header and its cells as printable words. If one is a float, all are written alike."""
-
-    def __init__(self, header: str, values: Sequence[Any]) -> None:
-        pairs = [value if isinstance(value, tuple) else (value, "") for value in values]
-        figures = {at: value for at, (value, _) in enumerate(pairs) if isinstance(value, Real)}
-        if not all(isinstance(value, Integral) for value in figures.values()):
-            for at, text in zip(figures, numbers([*map(float, figures.values())]), strict=True):
-                pairs[at] = text, pairs[at][1]
-        self.header = printable(header)
-        self.cells = ["" if value is None else printable(str(value)) for value, _ in pairs]
-        self.styles = [style for _, style in pairs]
-
-    @property
-    def width(self) -> int:
-        return max(map(cell_len, (self.header, *self.cells)))
-
-    def aligned(self) -> list[Styled]:
-        """Pad the header and the cells alike, with numbers to the right and words to the left."""
-        width, texts = self.width, (self.header, *self.cells)
-        if all(cell == "?" or cell.lstrip("<=≤")[:1] in "-0123456789" for cell in self.cells):
-            padded = [" " * (width - cell_len(text)) + text for text in texts]
-        else:
-            padded = [text + " " * (width - cell_len(text)) for text in texts]
-        return list(zip(padded, ("bold", *self.styles), strict=True))
-
-    def shorten_names(self) -> None:
-        """Cut long cells that have letters, which spares numbers, sums and states."""
-        self.cells = [
-            shortened(cell, LONGEST_NAME) if re.search(r"(?!e[+-])[^\W\d]", cell) else cell
-            for cell in self.cells
-        ]
-
-
-def _fit(columns: list[_Column], optional: Sequence[str], width: int) -> list[str]:
-    """Shorten long names, then drop optional columns, whose headers are returned."""
-    if _width(columns) > width:
-        for column in columns:
-            column.shorten_names()
-    spare = [
-        column
-        for header in map(printable, optional)
-        for column in columns
-        if column.header == header
-    ]
-    dropped = []
-    while spare and _width(columns) > width:
-        columns.remove(column := spare.pop())
-        dropped.append(column.header)
-    return dropped
-
-
-def _width(columns: list[_Column]) -> int:
-    return sum(column.width + len(GAP) for column in columns) - len(GAP)

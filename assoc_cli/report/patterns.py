@@ -35,7 +35,7 @@ class PatternReport(Report):
         return pattern_text(self.patterns, kind)
 
     def figure(self) -> "Figure":
-        from .figures.sheet import plot_sheet
+        from .figures.patterns import plot_sheet
 
         patterns = self.patterns[:MOST_DRAWN]
         title = describe_patterns(self.patterns)

@@ -1,4 +1,4 @@
-"""What a command has to say, in each of the three formats."""
+"""What a command has to say, in each of the formats."""
 
 import csv
 import io
@@ -22,9 +22,11 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 
+HANDOUTS = ("markdown", "latex")
+
 
 class Report(ABC):
-    """A result that can be shown as text, JSON, CSV or a figure."""
+    """A result that can be shown as text, a handout, JSON, CSV or a figure."""
 
     @abstractmethod
     def record(self) -> Record:
@@ -49,7 +51,7 @@ class Report(ABC):
         save_figure(self.figure(), path)
 
     def emit(self, kind: str, settings: Mapping[str, Any]) -> None:
-        """Write to stdout. JSON and CSV never pass through rich, and are UTF-8 in any locale."""
+        """Write to stdout. All formats but the table bypass rich, and are UTF-8 in any locale."""
         if kind == "json":
             record = {"settings": {"version": __version__, **settings}} | self.record()
             write(json.dumps(record, indent=2, default=str) + "\n")
@@ -61,7 +63,16 @@ class Report(ABC):
                 self.show(Page(console))
             write(capture.get())
         else:
-            write(self.text(kind).encode(errors="backslashreplace"))
+            text = self.handout(kind) if kind in HANDOUTS else self.text(kind)
+            write(text.encode(errors="backslashreplace"))
+
+    def handout(self, kind: str) -> str:
+        """Return the text for people as a Markdown or LaTeX document."""
+        from .handouts import LatexPage, MarkdownPage
+
+        page = MarkdownPage() if kind == "markdown" else LatexPage()
+        self.show(page)
+        return page.document()
 
     def text(self, kind: str) -> str:
         """Return the CSV table. A report with further formats overrides this."""

@@ -69,8 +69,7 @@ class TrainingReport(Report):
         return [{key: summary[key] for key in COLUMNS.split()} | shapes]
 
     def show(self, page: Page) -> None:
-        for heading, words in self._lines():
-            page.line((f"{heading:9}", "bold"), words)
+        page.definitions(dict(self._lines()))
         for advice in self.summary["advice"]:
             page.line()
             page.line(advice)

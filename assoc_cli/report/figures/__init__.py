@@ -1,1 +1,1 @@
-"""Figures, through matplotlib. Importing any module here is what loads it."""
+"""Figures as slides. All but the GIF load matplotlib, so reports import them only on demand."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
-from ...arrays import Numbers
+from ...arrays import Integers
 from ...recall.result import Recall
 from ..page import BAD, FAINT, GOOD, Page, percent
 
@@ -19,7 +19,7 @@ class Confusion(NamedTuple):
 
     expected: Sequence[str]
     found: Sequence[str]
-    counts: Numbers
+    counts: Integers
 
     @classmethod
     def of(cls, result: Recall) -> "Confusion":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import NONE, Numbers
+from ...arrays import NONE, Floats, Integers, Numbers
 from ...dynamics.settings import WARM_UPDATES
 from ...dynamics.trace import MAX_CHANGES, Trace, thinned
 from ...network import Network
@@ -61,7 +61,7 @@ class Film:
         return "step" if self.trace.updates is None else "update"
 
     @property
-    def times(self) -> Numbers:
+    def times(self) -> Integers:
         return self.trace.steps if self.trace.updates is None else self.trace.updates
 
     @cached_property
@@ -74,7 +74,7 @@ class Film:
         """The name of the stored pattern that distances are measured to."""
         return self.result.network.patterns.names[self.result.references[self.probe]]
 
-    def leading(self, table: Numbers, most: int) -> dict[str, Numbers]:
+    def leading(self, table: Floats, most: int) -> dict[str, Floats]:
         """Keep, of a column for each stored pattern, the reference's and those that got largest."""
         columns = by_name(self.result.network, table)
         peaks = {name: np.abs(column).max() for name, column in columns.items()}
@@ -140,7 +140,7 @@ class Film:
         moves = np.abs(np.diff(trace.activations, axis=0)).sum(axis=1)
         return [0, *sorted(1 + np.argsort(-moves, kind="stable")[: most - 1])]
 
-    def _shades(self, frame: int) -> list[Numbers] | None:
+    def _shades(self, frame: int) -> list[Floats] | None:
         if self.trace.activations is None:
             return None
         activations = self.trace.activations[frame]
@@ -149,9 +149,9 @@ class Film:
         return [activations[layer.cells] for layer in self.result.network.layers]
 
 
-def by_name(network: Network, table: Numbers) -> dict[str, Numbers]:
+def by_name(network: Network, table: Floats) -> dict[str, Floats]:
     """Return a table's column for each stored pattern. Those that share a name give their most."""
-    columns: dict[str, Numbers] = {}
+    columns: dict[str, Floats] = {}
     for name, column in zip(network.patterns.names, table.T, strict=True):
         columns[name] = np.maximum(columns[name], column) if name in columns else column
     return columns

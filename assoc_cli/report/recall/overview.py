@@ -15,7 +15,7 @@ from ..page import FAINT, MOST_ROWS, Page
 from ..page import numbers as aligned_numbers
 from ..states import LONGEST_INLINE, inline_state, number_glyphs
 from .film import before_and_after
-from .verdict import style_of
+from .summary import style_of
 
 OTHER_LINES = 8  # two prompts, the heading, the table's header and rule, two notes and the summary
 FEWEST_ROWS = 3
@@ -148,7 +148,7 @@ def _is_inline(result: Recall) -> bool:
     )
 
 
-# A few recalls at a glance: a card for each, with its stored pattern, its probe and its end.
+# Cards: a probe between its stored pattern and its end
 
 MOST_CARDS, MOST_ACROSS = 6, 3
 NARROWEST = 7  # room for a title

@@ -1,6 +1,6 @@
 """The report of `assoc recall`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,18 +12,16 @@ from ..page import FAINT, Page, percent
 from ..report import Record, Report
 from .confusion import Confusion, show_confusion
 from .film import MOST_FRAMES, Film
-from .handout import Block, Heading, latex, markdown, sentence, show_blocks
 from .overview import show_mistakes, show_overview, show_table
 from .records import result_records, summary_record, trace_records, update_records
-from .steps import show_trace, trace_blocks
-from .verdict import heading, headlines, show_summary
+from .summary import heading, headlines, show_summary
+from .trace import show_trace
 from .working import working_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PLOTTED_UP_TO = 6
-HANDOUT_WIDTH = 90  # characters in a table's row that a printed page still holds
 FRAMES_IN_GIF, FRAMES_IN_FIGURE = 150, 500
 
 
@@ -71,16 +69,14 @@ class RecallReport(Report):
             from ...formats.write import pattern_text
 
             return pattern_text(self.result.restored, kind)
-        if write := {"markdown": markdown, "latex": latex}.get(kind):
-            return write(self._handout(HANDOUT_WIDTH, with_traces=self.trace))
         return super().text(kind)
 
     def show(self, page: Page) -> None:
         result = self.result
+        if not self.was_watched:
+            page.heading(heading(result), 1)
         if self.explain:
-            show_blocks(page, self._handout(page.width, with_traces=False))
-        elif not self.was_watched:
-            page.line((heading(result), "bold"))
+            self._show_working(page)
         if self._is_traced:
             self._show_traces(page)
         if self._has_confusion:
@@ -101,7 +97,7 @@ class RecallReport(Report):
         if path.suffix.lower() != ".gif":
             super().plot(path)
             return
-        from .animation import animate
+        from ..figures.gif import animate
 
         titles = self._plotted()
         most = min(MOST_FRAMES, FRAMES_IN_GIF // len(titles))
@@ -111,7 +107,7 @@ class RecallReport(Report):
     def figure(self) -> "Figure":
         """Draw the confusion table if there is one, and else or for a trace, film strips."""
         from ..figures.confusion import plot_confusion
-        from ..figures.strips import plot_strips
+        from ..figures.recall import plot_strips
 
         result = self.result
         if self._has_confusion and not self.trace:
@@ -143,25 +139,17 @@ class RecallReport(Report):
             details["updates"] = update_records(result, probe, self.numbers, flat=flat)
         return details
 
-    def _handout(self, width: int, *, with_traces: bool) -> Iterator[Block]:
-        """Write the working, in tables of up to `width` columns, or the traces, or both."""
-        result = self.result
-        working = working_for(result, width) if self.explain else None
-        yield Heading(heading(result), 1)
-        if working:
-            yield from working.introduction()
+    def _show_working(self, page: Page) -> None:
+        result, working = self.result, working_for(page, self.result)
+        working.introduction()
         for probe, (headline, _) in enumerate(headlines(result, len(result))):
-            yield Heading(f"Probe {result.probes.names[probe]}")
-            if working:
-                yield from working.updates(probe)
-            if with_traces:
-                yield from trace_blocks(result, probe, self.every, self.numbers)
-            yield sentence(f"Probe {headline}.")
+            page.heading(f"Probe {result.probes.names[probe]}")
+            working.updates(probe)
+            page.line(f"Probe {headline}.")
 
     def _show_traces(self, page: Page) -> None:
         for probe, (words, style) in enumerate(headlines(self.result, len(self.result))):
-            page.line()
-            page.line((words, f"bold {style}"))
+            page.heading(words, style=style)
             page.line()
             show_trace(
                 page, self.result, probe, in_full=self.trace, every=self.every, numbers=self.numbers

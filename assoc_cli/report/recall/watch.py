@@ -17,7 +17,7 @@ from ..page import numbers as aligned_numbers
 from ..states import number_glyphs
 from ..terminal import make_console, printable
 from .film import MOST_FRAMES, Film, before_and_after, pace
-from .verdict import heading, headlines
+from .summary import heading, headlines
 
 CHART_WIDTH = 28
 OTHER_LINES = 7  # the heading, the caption, the titles, the legend and the gaps between

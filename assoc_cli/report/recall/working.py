@@ -1,166 +1,102 @@
-"""Numbers, vectors and sums, written as they are on a blackboard."""
+"""The working of a recall: what a lecturer writes on the board."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Cells, Numbers
+from ...arrays import Cells
 from ...dynamics.kernel import CYCLE
 from ...dynamics.trace import NeuronUpdate, first_cycle
 from ...errors import counted
 from ...models.working import is_given_pass
-from ...network import Network
 from ...patterns import shape_text
 from ...recall.result import Recall
 from ...weights.wiring import Wiring
+from ..notation import LONGEST_VECTOR, Notation, figure, vector, weighted_sum
+from ..page import Maths, Page
 from ..states import neuron_names
-from .handout import Block, Heading, Maths, Tabular, sentence
-
-LARGEST_DENOMINATOR = 1000
-LONGEST_VECTOR = 128
-
-
-class Notation(NamedTuple):
-    """A small network's weights as they are written.
-
-    Attributes:
-        weights: a row for each neuron, of the weights into it from every neuron.
-        denominator: what they are all divided by.
-        is_exact: false if they are rounded.
-    """
-
-    weights: Numbers
-    denominator: int
-    is_exact: bool
-
-    @classmethod
-    def of(cls, wiring: Wiring, *, is_typed: bool) -> "Notation":
-        """Choose whole numbers, or the decimals that were typed, or else a common denominator."""
-        whole = wiring.fields(np.eye(len(wiring.thresholds), dtype=np.int8)).T.astype(np.float64)
-        weights, divisor = whole / wiring.divisor, wiring.divisor
-        if np.array_equal(weights, weights.round(4 if is_typed else 0)):
-            return cls(weights, 1, True)
-        if divisor == int(divisor) <= LARGEST_DENOMINATOR:
-            return cls(whole, int(divisor), True)
-        decimals = max(2, 2 - int(np.floor(np.log10(np.abs(weights).max()))))
-        return cls(weights.round(decimals), 1, False)
-
-
-def figure(value: float | None) -> Maths:
-    """Write a number exactly if it has up to four decimals, and else to four figures."""
-    if value is None:
-        return Maths("")
-    is_short = abs(value - round(value, 4)) <= 1e-12 * abs(value)
-    return Maths(f"{value:z.12g}" if is_short else f"{value:z.{max(4, len(f'{value:.0f}') + 1)}g}")
-
-
-def vector(network: Network, cells: Cells) -> Maths:
-    """Write cells as (1, -1, ?, 1), or on binary units as (1, 0, ?, 1)."""
-    words = ("0" if network.is_binary else "-1", "?", "1")
-    return Maths(f"({', '.join(words[cell + 1] for cell in cells.tolist())})")
-
-
-def weighted_sum(weights: Numbers, levels: Numbers, denominator: int, style: str) -> Maths:
-    """Write a dot product with its "factors", the same but "tight", or as its "products".
-
-    >>> [weighted_sum(np.array([2, -1]), np.array([1, 1]), 4, s) for s in ("factors", "products")]
-    ['((2)(1) + (-1)(1))/4', '(2 - 1)/4']
-    """
-    pairs = zip(weights.tolist(), levels.tolist(), strict=True)
-    if style != "products":
-        plus = " + " if style == "factors" else "+"
-        text = plus.join(f"({figure(weight)})({figure(level)})" for weight, level in pairs)
-    else:
-        text = " + ".join(figure(weight * level) for weight, level in pairs).replace("+ -", "- ")
-    return Maths(text if denominator == 1 else f"({text})/{denominator}")
-
-
-# A worked solution: what a lecturer writes on the board.
 
 FEW_TERMS = 12  # a sum of up to this many is written out, even where the page is too narrow
 FEW_NEURONS = 6  # up to here, every line has the whole state
 LARGEST_MATRIX = 40  # neurons in a layer
 
 
-def working_for(result: Recall, width: int) -> "Working | Competition":
-    """Return what writes out this network's working, in tables of up to `width` columns."""
+def working_for(page: Page, result: Recall) -> "Working | Competition":
+    """Return what writes the working: through pairwise weights, or else through scores."""
     wiring = result.network.wiring
-    return Competition(result, width) if wiring is None else Working(result, wiring, width)
+    return Competition(page, result) if wiring is None else Working(page, result, wiring)
 
 
 @dataclass(frozen=True)
 class Working:
     """The working of a network that has a weight matrix."""
 
+    page: Page
     result: Recall
     wiring: Wiring
-    width: int
 
-    def introduction(self) -> Iterator[Block]:
+    def introduction(self) -> None:
         """Write the formulas, the rule of an update, and the weights."""
-        yield sentence(*self._formulas())
+        self.page.line(*self._formulas())
         dynamics = self.result.dynamics
         tie = {"plus": "turns on", "minus": "turns off"}.get(dynamics.tie or "", "keeps its state")
         if dynamics.temperature:
-            yield sentence("A neuron turns on with the probability shown.")
+            self.page.line("A neuron turns on with the probability shown.")
         else:
-            yield sentence(f"A neuron is on above its threshold and off below. On a tie it {tie}.")
+            self.page.line(f"A neuron is on above its threshold and off below. On a tie it {tie}.")
         if dynamics.update == "graded":
-            yield sentence(
+            self.page.line(
                 "In a graded pass it goes only part of the way. Its field less its threshold is "
                 "scaled by a gain, added to shares of its last potential, an earlier activation "
                 "and the probe, and clipped. E is that of the signs."
             )
         if self._notation:
-            yield from self._matrices(self._notation)
+            self._matrices(self._notation)
         else:
             shape = shape_text(self.result.network.weights_shape)
-            yield sentence(f"W is {shape}, too large to write here. See assoc inspect --matrix.")
+            self.page.line(f"W is {shape}, too large to write here. See assoc inspect --matrix.")
 
-    def updates(self, probe: int) -> Iterator[Block]:
+    def updates(self, probe: int) -> None:
         """Write one probe's updates, down to its rest or to the first state that it repeats."""
         result, updates = self.result, self.result.explain(probe)
         energy = result.network.energy(result.starts[[probe]])
-        yield self._state("Start: ", result.starts[probe], None if energy is None else energy[0])
+        self._state("Start: ", result.starts[probe], None if energy is None else energy[0])
         if is_given_pass(result.network, result.single_run(probe), 1):
-            yield sentence("One layer is blank, so step 1 leaves the other as it was given.")
+            self.page.line("One layer is blank, so step 1 leaves the other as it was given.")
         cycle = None
         if result.run.stops[probe] == CYCLE:
             steps_a_round = len(result.network.layers) if result.dynamics.update == "sync" else 1
             cycle = first_cycle(result.trace(probe).states, steps_a_round)
         shown = [each for each in updates if cycle is None or each.step <= cycle.stop]
         for title, group in groupby(shown, key=self._title):
-            yield Heading(title, 3)
-            yield from self._step(probe, list(group))
+            self.page.heading(title, 3)
+            self._step(probe, list(group))
         if cycle is not None:
             since = f"after step {cycle.start}" if cycle.start else "at the start"
             period = counted(len(cycle), "step")
-            yield sentence(f"This is the state {since}, so the run repeats every {period}.")
+            self.page.line(f"This is the state {since}, so the run repeats every {period}.")
         elif updates and updates[-1].confirms:
-            yield sentence("Nothing changes.")
-            yield self._state("At rest: ", updates[-1].state, updates[-1].energy)
+            self.page.line("Nothing changes.")
+            self._state("At rest: ", updates[-1].state, updates[-1].energy)
 
-    def _step(self, probe: int, group: Sequence[NeuronUpdate]) -> Iterator[Block]:
+    def _step(self, probe: int, group: Sequence[NeuronUpdate]) -> None:
         """Write the updates under one heading, and the state that they lead to."""
         first, last = group[0], group[-1]
         if any(map(self._is_overruled, group)):
             if self.result.starts[probe].any() and self.wiring.winner_take_all:
-                yield sentence("Y's neurons compete: the strongest alone turns on.")
+                self.page.line("Y's neurons compete: the strongest alone turns on.")
             else:
-                yield sentence("The cells that the probe gives stand.")
-        yield self._table(group)
+                self.page.line("The cells that the probe gives stand.")
+        self._table(group)
         if not first.confirms and not self._shows_states(first):
-            yield self._state(
-                "Signs: " if self._is_graded(first) else "Now ", last.state, last.energy
-            )
+            self._state("Signs: " if self._is_graded(first) else "Now ", last.state, last.energy)
 
     @property
-    def _is_bam(self) -> bool:
-        return self.wiring.backward is not None
+    def _is_layered(self) -> bool:
+        return len(self.wiring.layers) > 1
 
     @cached_property
     def _notation(self) -> Notation | None:
@@ -172,37 +108,29 @@ class Working:
     def _formulas(self) -> Iterator[str]:
         is_symmetric = self.wiring.symmetric
         yield "The field is "
-        if self._is_bam:
+        if self._is_layered:
             back = Maths("h = W y" if is_symmetric else "h = V y")
             yield from (Maths("h = x W"), " for Y and ", back, " for X")
         else:
             yield Maths("h = W s")
         if is_symmetric:
-            yield from (", and ", Maths("E = -x W y" if self._is_bam else "E = -s W s / 2"))
+            yield from (", and ", Maths("E = -x W y" if self._is_layered else "E = -s W s / 2"))
             if self.wiring.thresholds.any():
                 yield ", plus each threshold times its state"
         yield "."
 
-    def _matrices(self, notation: Notation) -> Iterator[Block]:
+    def _matrices(self, notation: Notation) -> None:
         names, layers = [*map(Maths, neuron_names(self.result.network))], self.wiring.layers
         rows, columns = names[layers[0]], names[layers[-1]]
         matrices = {"W": notation.weights[layers[0], layers[-1]]}
-        if self._is_bam and not self.wiring.symmetric:
+        if self._is_layered and not self.wiring.symmetric:
             matrices = {"W": notation.weights[layers[1], layers[0]].T, "V": matrices["W"]}
         for letter, matrix in matrices.items():
-            yield Heading("Weights" if letter == "W" else "Weights from Y to X")
-            if notation.denominator != 1:
-                yield sentence(f"{letter} is this table over {notation.denominator:,}.")
+            self.page.heading("Weights" if letter == "W" else "Weights from Y to X")
             if not notation.is_exact:
-                yield sentence("They are shown rounded, and the fields come from the exact ones.")
-            corner = letter if notation.denominator == 1 else f"{notation.denominator} {letter}"
+                self.page.line("They are shown rounded, and the fields come from the exact ones.")
             cells = [[*map(figure, row)] for row in matrix]
-            widest = max(len(cell) for row in (columns, *cells) for cell in row)
-            across = max(1, (self.width - max(len(corner), 3)) // (widest + 2))
-            for start in range(0, len(columns), across):
-                part = slice(start, start + across)
-                body = [[name, *row[part]] for name, row in zip(rows, cells, strict=True)]
-                yield Tabular([Maths(corner), *columns[part]], body)
+            self.page.matrix(letter, cells, (rows, columns), notation.denominator)
 
     def _title(self, update: NeuronUpdate) -> str:
         if update.is_pass:
@@ -219,14 +147,16 @@ class Working:
     def _is_overruled(self, update: NeuronUpdate) -> bool:
         """Tell whether a BAM's first pass set a two-state neuron against its field."""
         excess = update.field - update.threshold
-        is_opening = self._is_bam and update.step == 1 and self.result.dynamics.update != "graded"
+        is_opening = (
+            self._is_layered and update.step == 1 and self.result.dynamics.update != "graded"
+        )
         return is_opening and excess != 0 and (excess > 0) != (update.new == 1)
 
     def _shows_states(self, update: NeuronUpdate) -> bool:
-        is_short = len(update.state) <= FEW_NEURONS and not self._is_bam
+        is_short = len(update.state) <= FEW_NEURONS and not self._is_layered
         return is_short and not (update.is_pass or update.confirms)
 
-    def _table(self, group: Sequence[NeuronUpdate]) -> Tabular:
+    def _table(self, group: Sequence[NeuronUpdate]) -> None:
         """Write each sum with its factors if that fits, else as products, else not at all."""
         notation = self._notation
         styles: list[str | None] = ["factors", "tight", "products"] if notation else []
@@ -235,9 +165,9 @@ class Working:
         for style in styles:
             rows = [self._row(update, style) for update in group]
             needed = sum(2 + max(len(key), *(len(row[key]) for row in rows)) for key in rows[0])
-            if needed - 2 <= self.width:
+            if needed - 2 <= self.page.width:
                 break
-        return Tabular(list(rows[0]), [list(row.values()) for row in rows])
+        _show_rows(self.page, rows)
 
     def _terms(self, update: NeuronUpdate, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
         """Return the weights into a neuron, and what the neurons at their other ends sent."""
@@ -264,8 +194,8 @@ class Working:
             row["energy"] = figure(update.energy)
         return row
 
-    def _state(self, words: str, state: Cells, energy: float | None) -> Block:
-        network, letters = self.result.network, "xy" if self._is_bam else "s"
+    def _state(self, words: str, state: Cells, energy: float | None) -> None:
+        network, letters = self.result.network, "xy" if self._is_layered else "s"
         facts = [
             f"{letter} = {vector(network, state[cells])}"
             for letter, cells in zip(letters, self.wiring.layers, strict=True)
@@ -273,59 +203,63 @@ class Working:
         ]
         facts += [] if energy is None else [f"E = {figure(energy)}"]
         parts = [part for fact in facts for part in (", ", Maths(fact))][1:]
-        return sentence(words, *parts or ["a state too long to write"], ".")
-
-
-# The working of a Hamming network: each pattern's score, and then the rounds of inhibition.
+        self.page.line(words, *parts or ["a state too long to write"], ".")
 
 
 @dataclass(frozen=True)
 class Competition:
-    """The working of a network whose stored patterns compete, in tables of `width` columns."""
+    """The working of a network whose patterns compete: scores, and rounds of inhibition."""
 
+    page: Page
     result: Recall
-    width: int
 
-    def introduction(self) -> Iterator[Block]:
+    def introduction(self) -> None:
         """Say what a score is, and how the contest goes."""
-        yield sentence(
+        self.page.line(
             "A pattern's score is the share of cells that match it. In each step it loses a share "
             "of the others' sum, down to 0, until one is left or the leaders tie."
         )
 
-    def updates(self, probe: int) -> Iterator[Block]:
+    def updates(self, probe: int) -> None:
         """Write one probe's scores, and each round of inhibition."""
         start, updates = self.result.starts[probe], self.result.explain(probe)
         scored, *rounds = (list(group) for _, group in groupby(updates, lambda each: each.step))
         if len(start) <= LONGEST_VECTOR:
-            yield sentence("Start: ", Maths(f"s = {vector(self.result.network, start)}"), ".")
-        yield Heading("Scores", 3)
-        yield self._scores(start, scored)
+            self.page.line("Start: ", Maths(f"s = {vector(self.result.network, start)}"), ".")
+        self.page.heading("Scores", 3)
+        self._scores(start, scored)
         for group in rounds:
-            yield from self._round(group)
+            self._round(group)
 
-    def _scores(self, start: Cells, updates: Sequence[NeuronUpdate]) -> Tabular:
+    def _scores(self, start: Cells, updates: Sequence[NeuronUpdate]) -> None:
         network, size, rows = self.result.network, len(start), []
-        has_room = 4 * size + 40 <= self.width
+        has_room = 4 * size + 40 <= self.page.width
         for name, cells, update in zip(
             network.patterns.names, network.stored, updates, strict=True
         ):
             product = int(cells.astype(int) @ start)
             terms = f"{weighted_sum(cells, start, 1, 'products')} = " if has_room else ""
             score = f"({product} + {size})/{2 * size} = {figure(update.new)}"
-            rows.append([name, Maths(f"{terms}{product}"), Maths(score)])
-        return Tabular(["pattern", "dot product", "score"], rows)
+            rows.append(
+                {"pattern": name, "dot product": Maths(f"{terms}{product}"), "score": Maths(score)}
+            )
+        _show_rows(self.page, rows)
 
-    def _round(self, updates: Sequence[NeuronUpdate]) -> Iterator[Block]:
+    def _round(self, updates: Sequence[NeuronUpdate]) -> None:
         old, share = np.array([each.old for each in updates]), figure(updates[0].inhibition)
-        yield Heading(f"Step {updates[0].step}: each loses {share} of the others' sum", 3)
+        self.page.heading(f"Step {updates[0].step}: each loses {share} of the others' sum", 3)
         rows = [
-            [
-                self.result.network.patterns.names[update.neuron - 1],
-                Maths(f"{figure(own)} - ({share})({figure(old.sum() - own)})"),
-                figure(update.field),
-                figure(update.new),
-            ]
+            {
+                "pattern": self.result.network.patterns.names[update.neuron - 1],
+                "sum": Maths(f"{figure(own)} - ({share})({figure(old.sum() - own)})"),
+                "field": figure(update.field),
+                "new score": figure(update.new),
+            }
             for update, own in zip(updates, old.tolist(), strict=True)
         ]
-        yield Tabular(["pattern", "sum", "field", "new score"], rows)
+        _show_rows(self.page, rows)
+
+
+def _show_rows(page: Page, rows: Sequence[dict[str, str]]) -> None:
+    """Show a table however long it is, as a working with a gap could not be followed."""
+    page.columns((key, [row[key] for row in rows]) for key in rows[0])

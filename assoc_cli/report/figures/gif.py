@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 from ...formats.files import atomic_write
 from ..bitmaps import MEANINGS, ON, PAPER, TURNED_ON, Picture
 from ..page import numbers
-from .film import Film, before_and_after, pace
-from .pixels import OUTLINE, PALETTE, outline, picture_pixels
+from ..pixels import OUTLINE, PALETTE, outline, picture_pixels
+from ..recall.film import Film, before_and_after, pace
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom
 

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from ...arrays import Numbers
+from ...arrays import Floats, Integers
 from ..bitmaps import LEVELS, MEANINGS, SHADE, Picture
+from ..pixels import OUTLINE, PALETTE, outline, picture_pixels
 from ..recall.film import Film
-from ..recall.pixels import OUTLINE, PALETTE, outline, picture_pixels
 from ..terminal import safe
 from .canvas import COLOURS, new_figure
 
@@ -88,7 +88,7 @@ def _plot_vectors(axes: Any, pictures: Sequence[Picture], notes: list[str]) -> N
             _frame(axes, picture.neuron + 1, row, picture.neuron + 2, row + 1)
 
 
-def _interpolation(pixels: Numbers) -> str:
+def _interpolation(pixels: Integers) -> str:
     return "nearest" if pixels.shape[1] < 100 else "antialiased"
 
 
@@ -125,7 +125,7 @@ def _plot_curves(panels: Sequence[Any], film: Film) -> None:
         panel.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
 
 
-def _plot_per_pattern(axes: Any, film: Film, table: Numbers, quantity: str) -> None:
+def _plot_per_pattern(axes: Any, film: Film, table: Floats, quantity: str) -> None:
     """Draw a curve for each stored pattern, and name the leading ones."""
     others = np.column_stack(list(film.leading(table, MOST_CURVES).values()))
     axes.plot(film.times, others, color="0.85", linewidth=0.7)

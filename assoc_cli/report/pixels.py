@@ -1,11 +1,13 @@
-"""Bitmaps as coloured pixels, for figures and animations."""
+"""How a picture is drawn in figures, GIFs and LaTeX: as coloured pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...arrays import Numbers
-from ..bitmaps import KEPT_ON, LEVELS, PAPER, Picture, folded
+from ..arrays import Integers
+from .bitmaps import KEPT_ON, LEVELS, MEANINGS, PAPER, SHADE, Picture, folded
+
+RGB = tuple[int, int, int]
 
 _OFF, _ON = (232, 232, 232), (30, 30, 30)
 PALETTE = np.array(
@@ -21,9 +23,24 @@ OUTLINE = (213, 0, 0)
 """The colour of the frame around the neuron that was just updated."""
 
 
-def picture_pixels(picture: Picture) -> Numbers:
+def pixels(picture: Picture) -> Integers:
+    """Return a picture as (rows, columns, 3) bytes, with one layer under the other."""
+    return PALETTE[picture_pixels(picture)]
+
+
+def picture_pixels(picture: Picture) -> Integers:
     """Return positions in `PALETTE`, with one layer under the other."""
     return _stacked(list(picture.grids()))
+
+
+def marks(pictures: Iterable[Picture]) -> dict[str, RGB]:
+    """Return the meaning of each colour in these pictures, other than on and off."""
+    grids = (grid for picture in pictures for grid in picture.grids())
+    kinds = {kind for grid in grids for kind in np.unique(grid).tolist()}
+    meanings = {words: kind for kind, words in MEANINGS.items() if kind in kinds}
+    if max(kinds) >= SHADE:
+        meanings["between off and on"] = SHADE + LEVELS // 2
+    return {words: tuple(PALETTE[kind].tolist()) for words, kind in meanings.items()}
 
 
 def outline(picture: Picture) -> tuple[int, int, int, int] | None:
@@ -35,7 +52,7 @@ def outline(picture: Picture) -> tuple[int, int, int, int] | None:
     return int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1
 
 
-def _stacked(grids: Sequence[Numbers]) -> Numbers:
+def _stacked(grids: Sequence[Integers]) -> Integers:
     """Keep a code under its bitmap. A plain vector stays one row, tall enough to be seen."""
     if bitmaps := [grid.shape[1] for grid in grids if len(grid) > 1]:
         grids = [folded(grid, max(bitmaps)) for grid in grids]

@@ -8,12 +8,11 @@ from ..page import FAINT, Page
 from ..page import numbers as aligned_numbers
 from ..states import inline_state, number_glyphs
 from .film import Film
-from .handout import Block, Heading, Maths, Tabular
-from .verdict import in_a_sentence
+from .summary import in_a_sentence
 
 BRIEF_ROWS, FULL_ROWS = 20, 1000
 BRIEF_PICTURES, BRIEF_VECTORS = 4, 12
-BRIEF_PATTERNS, HANDOUT_PATTERNS, MOST_PATTERNS = 3, 5, 100
+BRIEF_PATTERNS, MOST_PATTERNS = 3, 100
 
 Columns = dict[str, Sequence[str | None]]
 
@@ -33,19 +32,6 @@ def show_trace(
         _show_in_parts(page, (film.unit, steps[film.unit]), overlaps)
     for words in _footnotes(film, in_full):
         page.line((words, FAINT))
-
-
-def trace_blocks(result: Recall, probe: int, every: int | None, numbers: bool) -> Iterator[Block]:
-    """Write one probe's step table for a handout."""
-    film = Film.of(result, probe, every, FULL_ROWS)
-    columns = _step_columns(film, numbers) | _overlap_columns(film, HANDOUT_PATTERNS)
-    is_text = [key in ("nearest", "state", "y") for key in columns]
-    rows = [
-        [cell or "" if text else Maths(cell or "") for cell, text in zip(row, is_text, strict=True)]
-        for row in zip(*columns.values(), strict=True)
-    ]
-    yield Heading("Trace", 3)
-    yield Tabular(list(columns), rows)
 
 
 def _show_pictures(page: Page, film: Film, in_full: bool, numbers: bool) -> None:

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from ...arrays import NONE, Numbers
+from ...arrays import NONE, Mask
 from ...errors import counted
 from ...recall.judge import OUTCOMES, Outcome
 from ...recall.result import Recall
@@ -116,7 +116,7 @@ def _warm_ending(
     return f"hovered around {place}; mean overlap {result.overlaps[probe]:.4f}"
 
 
-def _unjudged(result: Recall, rows: Numbers) -> str:
+def _unjudged(result: Recall, rows: Mask) -> str:
     """Say where the probes that have no known answer ended."""
     if len(result) == 1:
         return headlines(result, 1)[0][0]
@@ -124,7 +124,7 @@ def _unjudged(result: Recall, rows: Numbers) -> str:
     return f"{counted(int(rows.sum()), 'probe')}: {tally(result, rows)}"
 
 
-def _tally(result: Recall, rows: Numbers) -> str:
+def _tally(result: Recall, rows: Mask) -> str:
     """Count these probes' outcomes, as in '2 wrong, 1 in a cycle'."""
     if not result.dynamics.temperature:
         words = {
@@ -141,7 +141,7 @@ def _tally(result: Recall, rows: Numbers) -> str:
     return _counts({words.get(each, each): n for each, n in zip(OUTCOMES, counts, strict=True)})
 
 
-def _class_tally(result: Recall, rows: Numbers) -> str:
+def _class_tally(result: Recall, rows: Mask) -> str:
     """Count these probes by the class that was found, as in '3 in class cat, 1 rejected'."""
     found = Counter(compress(result.classes, rows))
     rejected = int((result.verdict.codes[rows] == Outcome.REJECTED).sum())
@@ -151,7 +151,7 @@ def _class_tally(result: Recall, rows: Numbers) -> str:
     return _counts(commonest | {"in others": others, "rejected": rejected, "undecided": undecided})
 
 
-def _class_failures(result: Recall, rows: Numbers) -> str:
+def _class_failures(result: Recall, rows: Mask) -> str:
     is_rejected = result.verdict.codes == Outcome.REJECTED
     has_class = np.array([name is not None for name in result.classes])
     kinds = {"wrong": has_class, "rejected": is_rejected, "undecided": ~has_class & ~is_rejected}
