@@ -16,7 +16,7 @@ from hypothesis.extra.numpy import arrays
 from assoc_cli.errors import AssocError
 from assoc_cli.formats.files import atomic_write, check_writable
 from assoc_cli.formats.read import read_patterns
-from assoc_cli.formats.write import KINDS, pattern_record, pattern_text, write_patterns
+from assoc_cli.formats.write import KINDS, write_patterns
 from assoc_cli.patterns import Patterns
 
 TRICKY = [
@@ -68,22 +68,24 @@ def test_round_trip(tmp_path_factory, suffix, data):
         assert "name" in losses or piped.labels == patterns.labels
 
 
-def test_automatic_numbers_are_not_written_as_names():
+def written(patterns, path):
+    write_patterns(patterns, path)
+    return path.read_text(encoding="utf-8")
+
+
+def test_automatic_numbers_are_not_written_as_names(tmp_path):
     patterns = Patterns.from_array([[1, 0, 1], [0, 1, 1]])
-    assert pattern_text(patterns, "patterns") == "#.#\n\n.##\n"
-    assert pattern_record(patterns)["patterns"][1] == {
-        "name": "2",
-        "automatic": True,
-        "bitmap": [".##"],
-    }
+    assert written(patterns, tmp_path / "a.txt") == "#.#\n\n.##\n"
+    second = json.loads(written(patterns, tmp_path / "a.json"))["patterns"][1]
+    assert second == {"name": "2", "automatic": True, "bitmap": [".##"]}
 
 
-def test_other_programs_read_the_names_as_text():
+def test_other_programs_read_the_names_as_text(tmp_path):
     labels = ["no", "010", "=A1", "Ж"]
     patterns = Patterns.from_array(np.eye(4), names=labels)
-    assert list(yaml.safe_load(pattern_text(patterns, "yaml"))["patterns"]) == labels
-    assert json.loads(pattern_text(patterns, "json"))["patterns"][3]["name"] == "Ж"
-    assert '"\'=A1",' in pattern_text(patterns, "csv")
+    assert list(yaml.safe_load(written(patterns, tmp_path / "a.yaml"))["patterns"]) == labels
+    assert json.loads(written(patterns, tmp_path / "a.json"))["patterns"][3]["name"] == "Ж"
+    assert '"\'=A1",' in written(patterns, tmp_path / "a.csv")
 
 
 @pytest.mark.parametrize(("name", "message"), [("a.png", "one pattern"), ("a.doc", "no format")])
@@ -102,13 +104,12 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
 
 
 def test_a_write_follows_a_link_and_keeps_permissions(tmp_path):
-    path, link = tmp_path / "old", tmp_path / "link"
+    path, link = tmp_path / "old", tmp_path / "link.txt"
     path.touch(0o640)
     link.symlink_to(path)
-    with atomic_write(link) as file:
-        file.write(b"new")
+    write_patterns([[1, 0]], link)
     assert link.is_symlink()
-    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("new", 0o640)
+    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("#.\n", 0o640)
 
 
 @pytest.mark.parametrize(("name", "message"), [(".", "is a folder"), ("no/a.txt", "no folder")])

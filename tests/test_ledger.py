@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from assoc_cli import AssocError
-from assoc_cli.formats.files import atomic_write
-from assoc_cli.formats.ledger import Ledger, keeping
+from assoc_cli import read_patterns
 
 CLASHES = [
     "recall A.png --plot A.png",
@@ -86,14 +84,9 @@ def test_a_new_file_may_go_into_an_input_folder(assoc):
     assert assoc("patterns folder -o folder/b.txt").code == 0
 
 
-def test_two_outputs_never_share_a_name(tmp_path):
-    ledger = Ledger()
-    ledger.will_write(tmp_path / "a.png")
-    with pytest.raises(AssocError, match="another output"):
-        ledger.will_write(tmp_path / "new" / ".." / "a.png")
-    with keeping(ledger):
-        with atomic_write(tmp_path / "a.png") as file:
-            file.write(b"first")
-        with pytest.raises(AssocError, match="another output"), atomic_write(tmp_path / "a.png"):
-            pass
-    assert (tmp_path / "a.png").read_bytes() == b"first"
+@pytest.mark.parametrize("outputs", ["-o a.png --plot new/../a.png", "-o new --plot new/A.png"])
+def test_two_outputs_never_share_a_name(assoc, outputs):
+    Path("new").mkdir()
+    result = assoc(f"patterns letters --only A {outputs}")
+    assert result.code == 2 and "another output" in result.err
+    assert all(read_patterns(path).shape == (10, 7) for path in contents())

@@ -141,3 +141,14 @@ def test_the_targets_of_shades_are_codes_or_shades(on):
     for name in ("a.npz", "a.yaml"):
         patterns = read_patterns(name, cutoff=128)
         assert (patterns.cells[0].tolist(), patterns.targets[0].tolist()) == ([-1, 1, 1], [1, -1])
+
+
+@pytest.mark.parametrize(
+    ("text", "ink", "name", "written_ink"),
+    [("#..", ".", "b.txt", "#"), ("1 -1 -1", "-1", "b.csv", "1")],
+)
+def test_a_file_that_would_read_inverted_says_which_ink_it_needs(text, ink, name, written_ink):
+    Path("a.txt").write_text(text)
+    own = stored("a.txt", ink=ink)
+    assert f'`ink="{written_ink}"`' in write_patterns(own, name)[-1]
+    assert read_patterns(name, like=own, ink=written_ink).cells.tolist() == [[-1, 1, 1]]
