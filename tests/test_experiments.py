@@ -9,7 +9,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import assoc_cli as library
-from assoc_cli.experiments.capacity import Search
+from assoc_cli.experiments.capacity import Study
 from assoc_cli.experiments.workers import Interrupted
 
 DIGITS = library.read_patterns("digits.yaml")
@@ -140,13 +140,13 @@ def test_bias_costs_hebb_its_capacity_but_not_covariance():
 
 
 def test_an_interrupted_capacity_study_prints_its_finished_rows(assoc, monkeypatch):
-    def record(search, count, score, finish=Search.record):
+    def record(search, count, score, finish=Study.record):
         if count == 9:
             raise KeyboardInterrupt
         finish(search, count, score)
 
     whole = assoc("capacity --count 3,6,9 --format csv").out.splitlines()
-    monkeypatch.setattr(Search, "record", record)
+    monkeypatch.setattr(Study, "record", record)
     cut = assoc("capacity --count 3,6,9 --format csv --require 0")
     assert (cut.code, cut.out.splitlines()) == (130, whole[:3])
     assert "hebb, 100 neurons" not in assoc("capacity --count 3,6,9").out

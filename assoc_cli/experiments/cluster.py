@@ -164,7 +164,7 @@ def _versions(reported: dict[str, Any]) -> dict[str, str | None]:
     }
 
 
-# Sending tasks to other machines, together with any code of the user's own that they call.
+# Sending the user's own code along with the tasks
 
 
 @contextmanager

@@ -5,20 +5,16 @@ grid, and on any workers.
 """
 
 import math
-import operator
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import chain, islice, product
+from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..display import Table
 from ..errors import AssocError, counted
-from ..network import Progress
-from ..threads import Mapper
-from .workers import reporting
 
 MAX_POINTS = 100_000
 
@@ -174,22 +170,11 @@ def one_or_all(values: Iterable[Any]) -> Any:
     return each[0] if len(each) == 1 else each
 
 
-def totals(
-    run: Mapper,
-    groups: Iterable[Iterable[Any]],
-    counts: Sequence[int],
-    progress: Progress | None,
-    total: int | None,
-    done: int = 0,
-) -> Iterator[Any]:
-    """Run groups of pieces of work, of these `counts`, and yield the sum of each group's results.
-
-    Pieces are made as they are needed and added in order, so memory does not grow with their
-    number, and a sum does not depend on which worker finished first.
-    """
-    results = reporting(run(chain.from_iterable(groups)), progress, total, done)
-    for count in counts:
-        yield reduce(operator.add, islice(results, count))
+def shared_settings(records: Iterable[Any]) -> dict[str, Any]:
+    """Return each field that some dataclasses share, and a list of values where they differ."""
+    each = distinct(records)
+    names = vars(each[0]) if each else ()
+    return {name: one_or_all(getattr(record, name) for record in each) for name in names}
 
 
 def _plain(value: Any) -> Any:

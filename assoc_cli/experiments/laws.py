@@ -1,4 +1,8 @@
-"""The textbook's laws, each given only under the conditions that it was derived for."""
+"""The textbook's laws, each given only under the conditions that it was derived for.
+
+First come the equations of Hebb's rule on fair random patterns, then each rule's capacity, and last
+the tests of whether a law describes an experiment.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,14 +11,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..arrays import Floats
 from ..dynamics.settings import WARM_UPDATES, Dynamics
 from ..network import Network
 from .trials import Condition
 
-# The equations of Hebb's rule on fair random patterns. `laws` says where they hold.
-
 COLDEST = 0.02  # below this temperature, the solutions move only in the fourth decimal
+SMALL_ERRORS = 0.2  # a test that lets more bits be wrong passes states that no law counts
+LOW_LOAD, CROSSTALK = 0.02, 0.03  # for m = tanh(m / T): the most load, and overlap lost to it
+SETTLING_SWEEPS = 50  # a shorter warm run still shows where it started
+MOST_REVERSALS = 0.5  # in a run; with more, pattern and inverse cancel in its mean over time
+
+RETRIEVAL_LINE = "Amit, Gutfreund and Sompolinsky's retrieval line, for large N"
+
+
+# Hebb's rule
 
 
 def one_step_error(neurons: int, patterns: int, diagonal: float = 0, tie: str = "keep") -> float:
@@ -77,7 +88,7 @@ def retrieval_overlap(load: float, temperature: float) -> float:
 
 
 @cache
-def _retrieval_branch(temperature: float) -> tuple[Numbers, Numbers]:
+def _retrieval_branch(temperature: float) -> tuple[Floats, Floats]:
     """Solve the replica-symmetric equations, and return rising loads with their overlaps.
 
     With z a standard normal and t = tanh((m + sigma z) / T), they are m = <t>, q = <t^2> and
@@ -106,12 +117,7 @@ def _retrieval_branch(temperature: float) -> tuple[Numbers, Numbers]:
     return np.array(loads), np.array(overlaps)
 
 
-SMALL_ERRORS = 0.2  # a test that lets more bits be wrong passes states that no law counts
-LOW_LOAD, CROSSTALK = 0.02, 0.03  # for m = tanh(m / T): the most load, and overlap lost to it
-SETTLING_SWEEPS = 50  # a shorter warm run still shows where it started
-MOST_REVERSALS = 0.5  # in a run; with more, pattern and inverse cancel in its mean over time
-
-RETRIEVAL_LINE = "Amit, Gutfreund and Sompolinsky's retrieval line, for large N"
+# Capacities
 
 
 class Bound(NamedTuple):
@@ -216,6 +222,9 @@ LAWS: dict[str | None, Callable[[Case], list[Bound]]] = {
 """By the name in `Rule.law`. Each gives the bound that fits the test first."""
 
 
+# Where the laws hold
+
+
 def capacity_bounds(case: Case, dynamics: Dynamics) -> list[Bound]:
     """Return the laws that hold for fair random patterns, presented clean and run to the end."""
     is_plain = _is_plain(case.options) and not case.options.get("diagonal")
@@ -242,11 +251,12 @@ def overlap_law(network: Network, condition: Condition) -> float | None:
     """Return the solution of m = tanh(m / T), if it should describe this network's overlap."""
     if network.rule is None or network.rule.law != "hebb" or condition.is_damaged:
         return None
-    (count, size), dynamics = network.stored.shape, condition.dynamics
+    (count, size), dynamics = network.stored.shape, network.resolve(condition.dynamics)
     load = (count - 1) / size  # a pattern makes no crosstalk with itself
     sweeps = (dynamics.max_steps or 0) / (size if dynamics.update == "steepest" else 1)
     is_brief = sweeps < SETTLING_SWEEPS
-    if load > LOW_LOAD or is_brief or not (_is_ideal(network) and _starts_near(network, condition)):
+    starts_near = _starts_near(network, condition._replace(dynamics=dynamics))
+    if load > LOW_LOAD or is_brief or not (starts_near and _is_ideal(network)):
         return None
     temperature = (dynamics.temperature or 0) / _gain(network.training.options, size)
     if sweeps * reversals_per_sweep(size, temperature) > MOST_REVERSALS:

@@ -1,27 +1,28 @@
-"""Recall rates over a grid of noise, temperature, damage, dynamics and ways of training."""
+"""The noise sweep: how often stored patterns come back, at each point of a grid of settings.
+
+`noise_sweep` finds a network for each point, lists the point's trials, and makes a row of their
+tally. The trial itself is in `trials.py`.
+"""
 
 import math
-import operator
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Numbers
+from ..arrays import Indices, Numbers
 from ..errors import AssocError, check_count
-from ..nearest.search import answer_kinds, ceiling
+from ..nearest.search import answer_kinds
 from ..network import Network, Progress
-from ..noise import Purpose, generator
 from ..patterns import Patterns
-from ..recall.judge import OUTCOMES, Outcome, Verdict, judge
+from ..recall.judge import OUTCOMES, Outcome, Verdict
 from ..registry import Rule
 from ..rules.recipe import Recipe
 from ..rules.training import storable
-from ..threads import Mapper
 from ..weights.damage import Damage
 from ..weights.links import MAX_WEIGHTS
 from .grid import (
@@ -34,22 +35,25 @@ from .grid import (
     distinct,
     grouped,
     one_or_all,
-    totals,
+    shared_settings,
 )
 from .laws import overlap_law
 from .methods import Method, Methods, Rules, TrainingSet, either_name, labelled
 from .tally import Tally
-from .trials import BLOCK_CELLS, Condition, check_total_work, draw_probes, dynamics_settings
+from .trials import BATCH_CELLS, Condition, Trial, check_total_work, run_trial, tallies
 from .workers import Interrupted, workers
 
-# One point of a sweep: its probes in blocks, their scores, and the rows that those add up to.
+DEFAULT_NOISE = tuple(step / 20 for step in range(11))
 
 ENDINGS = OUTCOMES[: Outcome.REJECTED]
 SCORES = ("rate", "overlap", "bit_error", "ceiling", *ENDINGS)
 
-BLOCK_SWEEPS = 16  # a block of longer runs has fewer probes, so that it takes no longer
+BATCH_SWEEPS = 16  # a batch of longer runs has fewer probes, so that it takes no longer
 LEAST_DRAWS = 10  # of damage, at one point
 CHEAP_WEIGHTS = 2**23  # so many may be damaged at one point, in more draws than that
+
+MAX_ROWS = 1_000_000
+MOST_WEIGHTS = 4 * MAX_WEIGHTS  # in all the networks that one sweep trains
 
 
 @dataclass(frozen=True)
@@ -82,270 +86,6 @@ class SweepRow(Result):
     stores_nothing: bool
     update: str | None
     tally: Tally = field(compare=False, repr=False)
-
-
-class Subject:
-    """A network of the sweep, and the positions of the stored patterns that it is probed with."""
-
-    def __init__(self, network: Network, only: Sequence[str] | str | None, reverse: bool) -> None:
-        self.network, self.presented = network, network.presented(reverse)
-        patterns = network.patterns
-        self.probed = np.arange(len(patterns)) if only is None else np.array(patterns.find(only))
-        self.answers = answer_kinds(patterns, network.stored)
-
-    @cached_property
-    def task(self) -> Hashable:
-        """What subjects must have in common to share their probes and their ceiling."""
-        arrays = self.presented.cells, self.probed, self.answers
-        return self.presented.shape, *(array.tobytes() for array in arrays)
-
-
-class ProbeBlock(NamedTuple):
-    """Probes `start` to `stop` for some subjects. They go through the patterns in turn.
-
-    Attributes:
-        runs: each subject's position in the sweep, and its condition.
-    """
-
-    runs: Sequence[tuple[int, Condition]]
-    start: int
-    stop: int
-
-
-@dataclass(frozen=True)
-class Scores:
-    """For each run of a block, a tally, and its mistakes by the positions expected and reached."""
-
-    tallies: list[Tally]
-    mistakes: list[Counter[tuple[int, int]]]
-
-    def __add__(self, other: "Scores") -> "Scores":
-        tallies = map(operator.add, self.tallies, other.tallies)
-        return Scores([*tallies], [*map(operator.add, self.mistakes, other.mistakes)])
-
-
-@dataclass(frozen=True)
-class BlockScorer:
-    """What all the blocks of a sweep share. Calling it scores one."""
-
-    subjects: Sequence[Subject]
-    per_pattern: bool
-    is_unsigned: bool
-
-    def __call__(self, block: ProbeBlock) -> Scores:
-        position, (corruption, _, dynamics) = block.runs[0]
-        first, seed = self.subjects[position], dynamics.seed
-        own, turns = first.presented, np.arange(block.start, block.stop) % len(first.probed)
-        # Keyed by what is done to the probes, so that they are the same in any grid.
-        rng = generator(seed, Purpose.NOISE, *corruption.counts(own.size), block.start)
-        probes, streams = draw_probes(own, first.probed[turns], corruption, rng)
-        best = ceiling(probes.patterns.cells, own.cells, probes.expected, first.answers)
-        groups = (turns, len(first.probed)) if self.per_pattern else None
-        found = Scores([], [])
-        for position, condition in block.runs:
-            network = self.subjects[position].network.damaged(condition.damage, seed, block.start)
-            starts = probes.starts(network, dynamics.reverse)
-            result = judge(network, condition.dynamics, starts, probes.expected, streams.copy())
-            scores = {**self._scores(result, condition.is_clean(own.size)), "ceiling": best}
-            exact = scores if condition.is_exact(result) else ()
-            found.tallies.append(Tally.of(scores, exact, condition.is_damaged, groups))
-            found.mistakes.append(_mistakes(result) if self.per_pattern else Counter())
-        return found
-
-    def _scores(self, result: Verdict, is_clean: bool) -> dict[str, Numbers]:
-        # A network that keeps every state fails a corrupted probe anyway.
-        stores_nothing = is_clean and result.network.keeps_any_state()
-        return {
-            "rate": result.is_correct,
-            "overlap": np.abs(result.overlaps) if self.is_unsigned else result.overlaps,
-            "bit_error": result.wrong_bits / result.starts.shape[1],
-            "stores_nothing": np.full(len(result), stores_nothing),
-            **{name: result.codes == code for code, name in enumerate(ENDINGS)},
-        }
-
-
-class Plan(NamedTuple):
-    """A point, with its subject and its resolved condition."""
-
-    point: Point
-    subject: Subject
-    condition: Condition
-
-    @property
-    def starts(self) -> range:
-        """The first probe of each block."""
-        network, count = self.subject.network, len(self.subject.probed)
-        trials, sweeps = self.point["trials"], self.condition.dynamics.sweeps
-        block = max(1, BLOCK_CELLS // (network.stored.shape[1] * math.ceil(sweeps / BLOCK_SWEEPS)))
-        if self.condition.damage != Damage():  # each block damages the network afresh
-            draws = max(LEAST_DRAWS, CHEAP_WEIGHTS // math.prod(network.weights_shape))
-            block = min(block, count * math.ceil(trials / draws))
-        return range(0, count * trials, block)
-
-    @property
-    def work(self) -> int:
-        """How many cells it updates, roughly."""
-        return self.starts.stop * self.subject.presented.size * self.condition.dynamics.sweeps
-
-    def rows(
-        self, tally: Tally, mistakes: Counter[tuple[int, int]], axis: str
-    ) -> Iterator[SweepRow]:
-        """Yield one row, or if the tally has a group for each pattern, a row for each."""
-        network, size = self.subject.network, self.subject.presented.size
-        corruption, names = self.condition.corruption, network.patterns.names
-        flips, _ = corruption.counts(size)
-        theory = overlap_law(network, self.condition) if "temperature" in self.point else None
-        reached: dict[int | None, Counter[str]] = {}
-        for (expected, other), times in mistakes.items():
-            reached.setdefault(expected, Counter())[names[other]] += times
-        is_grouped = np.ndim(tally.clusters) > 0
-        positions = self.subject.probed.tolist() if is_grouped else [None]
-        for position, own in zip(positions, tally.split() if is_grouped else [tally], strict=True):
-            rate, low, high = own.rate_and_interval()
-            yield SweepRow(
-                self.point["rule"],
-                self.point,
-                pattern=None if position is None else names[position],
-                level=self.point[axis],
-                noise=corruption.noise or flips / size,
-                flips=flips,
-                probes=own.probes,
-                rate=rate,
-                low=low,
-                high=high,
-                bit_error=own.mean("bit_error"),
-                outcomes={name: int(own.total(name)) for name in ENDINGS},
-                ceiling=own.mean("ceiling"),
-                overlap=own.mean("overlap"),
-                theory=theory,
-                mistaken_for=dict(reached.get(position, Counter()).most_common()),
-                stores_nothing=own.mean("stores_nothing") > 0.5,
-                update=self.condition.dynamics.update,
-                tally=own,
-            )
-
-
-def _mistakes(result: Verdict) -> Counter[tuple[int, int]]:
-    wrong = result.codes == Outcome.WRONG
-    expected, reached = result.expected[wrong], result.closest.position[wrong]
-    return Counter(zip(expected.tolist(), reached.tolist(), strict=True))
-
-
-# The networks of a sweep: those that were given, or one for each way of training.
-#
-# Either kind adds its `names` and `options` to the grid, yields the grid's points that have a
-# network, and returns the networks of those points.
-
-MOST_WEIGHTS = 4 * MAX_WEIGHTS  # in all the networks that one sweep trains
-
-
-class GivenNetworks:
-    """Networks that are told apart by model and rule, or where those agree, by their number."""
-
-    is_retrained = False
-
-    def __init__(self, networks: Sequence[Network]) -> None:
-        self.networks = networks
-        self.options: dict[str, Any] = {}
-        self.notes: list[str] = []
-        self.labels: list[dict[str, Any]] = [
-            {"model": each.model, "rule": each.training.rule} for each in networks
-        ]
-        if len({tuple(label.values()) for label in self.labels}) < len(networks):
-            for number, label in enumerate(self.labels, 1):
-                label["network"] = number
-        self.names = {key: one_or_all(each[key] for each in self.labels) for key in self.labels[0]}
-
-    def points(self, grid: Grid) -> Iterator[Point]:
-        others = grid.without(*self.names)
-        return (label | dict(point) for label in self.labels for point in others.points())
-
-    def at(self, points: Sequence[Point], grid: Grid) -> list[Network]:
-        labels = ({name: point[name] for name in self.names} for point in points)
-        return [self.networks[self.labels.index(label)] for label in labels]
-
-
-class TrainedNetworks:
-    """Networks that are trained here, once for all the points that share one."""
-
-    def __init__(
-        self, source: TrainingSet, model: Choices, rules: Rules, options: Point, seed: Levels
-    ) -> None:
-        first = source.first(seed)
-
-        def find_rule(recipe: Recipe) -> Rule:
-            return recipe.rule_for(storable(first, recipe.model_for(first)))
-
-        self.source, self.is_retrained = source, bool(source.networks)
-        self.methods = Methods(model, rules, options, source.networks, find_rule)
-        self.names, self.notes = self.methods.names, self.methods.notes
-        stored = [storable(first, name) for name in set(self.names["model"])]
-        self.methods.keep_lists_whole(
-            [each.size + (each.swapped().size if each.target_shape else 0) for each in stored]
-        )
-        self.options = {**source.options, **self.methods.options}
-
-    def points(self, grid: Grid) -> Iterator[Point]:
-        return self.methods.points(grid)
-
-    def at(self, points: Sequence[Point], grid: Grid) -> list[Network]:
-        deciding = {*self.names, *self.options}
-        if self.source.options:  # the patterns may be random
-            deciding.add("seed")
-        keys = [tuple(point[name] for name in grid.axes if name in deciding) for point in points]
-        distinct, networks = dict(zip(keys, points, strict=True)), {}
-        for key, point in distinct.items():
-            method, patterns = self.methods.at(point), self.source.at(point)
-            if self.source.options:
-                _check_same_rule(method, patterns)
-            networks[key] = network = method.train(patterns, point)
-            _check_all_fit(network, len(distinct))
-            self.notes += [note for note in network.training.notes if note not in self.notes]
-        return [networks[key] for key in keys]
-
-
-def networks_of(
-    given: Any, model: Choices, rules: Rules, options: Point, seed: Levels
-) -> GivenNetworks | TrainedNetworks:
-    """Take networks as they stand, unless a way of training is asked for."""
-    networks = [given] if isinstance(given, Network) else given
-    if type(networks) in (list, tuple) and all(isinstance(each, Network) for each in networks):
-        if not (networks and len(networks[0].patterns)) or not store_the_same(networks):
-            raise AssocError("A sweep needs networks that store patterns, and all the same ones.")
-        if all(value is None for value in (model, rules, *options.values())):
-            return GivenNetworks(networks)
-        given = TrainingSet(networks[0].patterns, networks)
-    return TrainedNetworks(TrainingSet.of(given), model, rules, options, seed)
-
-
-def store_the_same(networks: Sequence[Network]) -> bool:
-    """Tell whether all were trained on the same patterns."""
-    return all(np.array_equal(each.patterns.cells, networks[0].patterns.cells) for each in networks)
-
-
-def _check_same_rule(method: Method, patterns: Patterns) -> None:
-    """Refuse to carry the default rule of one set of patterns over to a set that has another."""
-    if method.recipe.rule is None:
-        own = method.recipe.rule_for(storable(patterns, method.rule.model)).name
-        if own != method.rule.name:
-            raise AssocError(
-                f"The default rule is {method.rule.name} for some of these patterns, and {own} "
-                "for others. Choose with `rule=`."
-            )
-
-
-def _check_all_fit(network: Network, count: int) -> None:
-    rows, columns = network.weights_shape
-    each = network.stored.size if network.is_large else rows * columns
-    if count * each > MOST_WEIGHTS:
-        raise AssocError(
-            f"This grid would keep {count:,} networks of {each:,} weights, and the limit is "
-            f"{MOST_WEIGHTS:,} weights in all. Use shorter lists of training options."
-        )
-
-
-DEFAULT_NOISE = tuple(step / 20 for step in range(11))
-MAX_ROWS = 1_000_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -410,85 +150,288 @@ def noise_sweep(
     if all(value is None for value in levels.values()):
         levels["noise"] = DEFAULT_NOISE
     running = {"update": update, "tie": tie, "max_steps": max_steps, "trials": trials, "seed": seed}
-    networks = labelled(networks, model, targets, classes)
-    source = networks_of(networks, model, either_name(rule, rules), options, seed)
-    grid = Grid.of({**source.names, **levels, **source.options, **running})
-    axis = next(iter(grid.numbers), None) or next(name for name in levels if name in grid.values)
-
     switches = {"reverse": reverse, "asymmetric": asymmetric}
-    plans = _plans(grid, source, only, per_pattern, switches)
-    subjects = distinct(plan.subject for plan in plans)
-    settings = dynamics_settings(plan.condition.dynamics for plan in plans)
+    source = labelled(networks, model, targets, classes)
+    given, rule = _networks_among(source), either_name(rule, rules)
+    is_trained = not given or any(each is not None for each in (model, rule, *options.values()))
+
+    # A network for each point of the grid.
+    if is_trained:
+        source = TrainingSet(given[0].patterns, given) if given else TrainingSet.of(source)
+        methods = _methods(source, model, rule, options, seed)
+        grid = Grid.of({**methods.names, **levels, **source.options, **methods.options, **running})
+        points = _checked(methods.points(grid), switches)
+        at_points = _train(source, methods, grid, points)
+        notes = methods.notes + [note for each in at_points for note in each.training.notes]
+    else:
+        labels = _labels(given)
+        names = {name: one_or_all(each[name] for each in labels) for name in labels[0]}
+        grid = Grid.of({**names, **levels, **running})
+        others = _checked(grid.without(*names).points(), switches)
+        points = [label | dict(point) for label in labels for point in others]
+        at_points, notes = [network for network in given for _ in others], []
+    setups = [
+        Setup.of(point, network, switches, only, per_pattern)
+        for point, network in zip(points, at_points, strict=True)
+    ]
+    _check_size(setups)
+
+    axis = next(iter(grid.numbers), None) or next(name for name in levels if name in grid.values)
+    settings = shared_settings(each.network.resolve(each.condition.dynamics) for each in setups)
     settings |= grid.without("network").settings(always_listed=(axis, "rule")) | switches
-    settings |= {"only": only, "per_pattern": per_pattern, "retrained": source.is_retrained}
-    notes = [note for plan in plans for note in plan.condition.notes(plan.subject.presented.size)]
-    notes = distinct(source.notes + notes)
+    is_retrained = is_trained and bool(source.networks)
+    settings |= {"only": only, "per_pattern": per_pattern, "retrained": is_retrained}
+    notes += [note for each in setups for note in each.condition.notes(each.cells)]
     finished: dict[int, list[SweepRow]] = {}
 
-    def result() -> Sweep:
+    def found_so_far() -> Sweep:
         rows = [row for at in sorted(finished) for row in finished[at]]
-        return Sweep(rows, axis, grid, settings, notes, [each.network for each in subjects])
+        return Sweep(rows, axis, grid, settings, distinct(notes), distinct(at_points))
 
-    scorer = BlockScorer(subjects, per_pattern, is_unsigned=temperature is not None)
+    # The trials of each point, and a row for their tally.
+    groups = _sharing_probes(setups, grid)
+    trials_of = (setups[group[0]].trials(group) for group in groups)
+    sizes = [len(setups[group[0]].batches) for group in groups]
     try:
-        with workers(scorer, jobs, scheduler) as run:
-            finished.update(_run(plans, subjects, grid, axis, run, progress))
+        with workers(partial(run_trial, at_points.__getitem__), jobs, scheduler) as run:
+            found = tallies(run, trials_of, sizes, progress, sum(sizes))
+            for group, own in zip(groups, found, strict=True):
+                for at, tally in zip(group, own, strict=True):
+                    finished[at] = setups[at].rows(tally, axis)
     except KeyboardInterrupt:
-        raise Interrupted(result()) from None
-    return result()
+        raise Interrupted(found_so_far()) from None
+    return found_so_far()
 
 
-def _plans(
-    grid: Grid,
-    source: GivenNetworks | TrainedNetworks,
-    only: Sequence[str] | str | None,
-    per_pattern: bool,
-    switches: Mapping[str, bool],
-) -> list[Plan]:
-    """Check every point, then train the networks, and refuse a sweep that is too large."""
-    for trials in grid.values["trials"]:
-        check_count("trials", trials, 1, 10**12)
-    points = list(source.points(grid))
-    conditions = [Condition.at(point, **switches) for point in points]
-    networks = source.at(points, grid)
-    subjects = {each: Subject(each, only, switches["reverse"]) for each in distinct(networks)}
-    plans = []
-    for point, network, condition in zip(points, networks, conditions, strict=True):
-        condition.corruption.counts(subjects[network].presented.size)
-        plans.append(Plan(point, subjects[network], condition.on(network)))
-    check_total_work(plan.work for plan in plans)
-    if per_pattern and (size := sum(len(plan.subject.probed) for plan in plans)) > MAX_ROWS:
-        raise AssocError(
-            f"`per_pattern=True` would make {size:,} rows, and the limit is {MAX_ROWS:,}. "
-            "Use shorter lists, or `only=`."
-        )
-    return plans
+class Setup(NamedTuple):
+    """A point of the sweep, with its network and the positions of the patterns to probe."""
+
+    point: Point
+    network: Network
+    condition: Condition
+    probed: Indices
+    per_pattern: bool
+
+    @classmethod
+    def of(
+        cls,
+        point: Point,
+        network: Network,
+        switches: Mapping[str, bool],
+        only: Sequence[str] | str | None,
+        per_pattern: bool,
+    ) -> "Setup":
+        """Check a point's settings against its network."""
+        patterns = network.patterns
+        probed = np.arange(len(patterns)) if only is None else np.array(patterns.find(only))
+        setup = cls(point, network, Condition.at(point, **switches), probed, per_pattern)
+        setup.condition.corruption.counts(setup.cells)
+        return setup
+
+    @property
+    def cells(self) -> int:
+        """The size of a probe."""
+        return self.network.presented(self.condition.dynamics.reverse).size
+
+    @property
+    def sweeps(self) -> int:
+        """The length of a run, roughly."""
+        return self.network.resolve(self.condition.dynamics).sweeps
+
+    @property
+    def batches(self) -> range:
+        """The number of each batch's first probe."""
+        count, trials = len(self.probed), self.point["trials"]
+        cost = self.network.stored.shape[1] * math.ceil(self.sweeps / BATCH_SWEEPS)
+        size = max(1, BATCH_CELLS // cost)
+        if self.condition.damage != Damage():  # each batch damages the network afresh
+            draws = max(LEAST_DRAWS, CHEAP_WEIGHTS // math.prod(self.network.weights_shape))
+            size = min(size, count * math.ceil(trials / draws))
+        return range(0, count * trials, size)
+
+    def trials(self, networks: Sequence[int]) -> Iterator[Trial]:
+        """Yield a trial for each batch, on the networks of the points at these positions."""
+        batches, counts = self.batches, self.condition.corruption.counts(self.cells)
+        score = partial(_scores, self.condition.is_clean(self.cells), "temperature" in self.point)
+        for first in batches:
+            yield Trial(
+                networks,
+                self.condition,
+                self.probed,
+                probes=range(first, min(first + batches.step, batches.stop), batches.step),
+                noise_key=(*counts, first),  # what is done to the probes, and not to the network
+                damage_key=first,
+                score=score,
+                per_pattern=self.per_pattern,
+                has_ceiling=True,
+            )
+
+    def rows(self, tally: Tally, axis: str) -> list[SweepRow]:
+        """Make one row of the point's tally, or a row for each pattern."""
+        corruption, names = self.condition.corruption, self.network.patterns.names
+        flips, _ = corruption.counts(self.cells)
+        theory = overlap_law(self.network, self.condition) if "temperature" in self.point else None
+
+        def row(pattern: str | None, own: Tally) -> SweepRow:
+            rate, low, high = own.rate_and_interval()
+            mistakes = Counter[str]()
+            for (_, reached), times in own.mistakes.items():
+                mistakes[names[reached]] += times
+            return SweepRow(
+                self.point["rule"],
+                self.point,
+                pattern=pattern,
+                level=self.point[axis],
+                noise=corruption.noise or flips / self.cells,
+                flips=flips,
+                probes=own.probes,
+                rate=rate,
+                low=low,
+                high=high,
+                bit_error=own.mean("bit_error"),
+                outcomes={name: int(own.total(name)) for name in ENDINGS},
+                ceiling=own.mean("ceiling"),
+                overlap=own.mean("overlap"),
+                theory=theory,
+                mistaken_for=dict(mistakes.most_common()),
+                stores_nothing=own.mean("stores_nothing") > 0.5,
+                update=own.update,
+                tally=own,
+            )
+
+        if not self.per_pattern:
+            return [row(None, tally)]
+        return [row(names[at], own) for at, own in zip(self.probed, tally.split(), strict=True)]
 
 
-def _run(
-    plans: Sequence[Plan],
-    subjects: Sequence[Subject],
-    grid: Grid,
-    axis: str,
-    run: Mapper,
-    progress: Progress | None,
-) -> Iterator[tuple[int, list[SweepRow]]]:
-    """Yield each plan's position and rows. Plans that differ only in their rule share probes."""
+def _sharing_probes(setups: Sequence[Setup], grid: Grid) -> list[list[int]]:
+    """Group the positions of points that differ only in their rule, to make their probes once."""
     others = grid.without("model", "rule", "network").axes
-    positions = {subject: position for position, subject in enumerate(subjects)}
+
+    @cache
+    def task(network: Network, reverse: bool) -> Hashable:
+        shown, answers = network.presented(reverse), answer_kinds(network.patterns, network.stored)
+        return shown.shape, shown.cells.tobytes(), answers.tobytes()
 
     def probes_of(at: int) -> Hashable:
-        plan = plans[at]
-        return plan.subject.task, plan.starts, *(plan.point[name] for name in others)
+        setup = setups[at]
+        place = (setup.point[name] for name in others)
+        return task(setup.network, setup.condition.dynamics.reverse), setup.batches, *place
 
-    def blocks(group: list[int]) -> Iterator[ProbeBlock]:
-        runs = [(positions[plans[at].subject], plans[at].condition) for at in group]
-        starts = plans[group[0]].starts
-        return (ProbeBlock(runs, start, min(start + starts.step, starts.stop)) for start in starts)
+    return grouped(range(len(setups)), probes_of)
 
-    groups = grouped(range(len(plans)), probes_of)
-    counts = [len(plans[group[0]].starts) for group in groups]
-    sums = totals(run, map(blocks, groups), counts, progress, sum(counts))
-    for group, scores in zip(groups, sums, strict=True):
-        for at, tally, mistakes in zip(group, scores.tallies, scores.mistakes, strict=True):
-            yield at, list(plans[at].rows(tally, mistakes, axis))
+
+def _scores(is_clean: bool, is_unsigned: bool, verdict: Verdict) -> dict[str, Numbers]:
+    """Score each probe. It must come back exactly, or to its class."""
+    # A network that keeps every state fails a corrupted probe anyway.
+    stores_nothing = is_clean and verdict.network.keeps_any_state()
+    return {
+        "rate": verdict.is_correct,
+        "overlap": np.abs(verdict.overlaps) if is_unsigned else verdict.overlaps,
+        "bit_error": verdict.wrong_bits / verdict.starts.shape[1],
+        "stores_nothing": np.full(len(verdict), stores_nothing),
+        **{name: verdict.codes == code for code, name in enumerate(ENDINGS)},
+    }
+
+
+# The networks: those that were given, or one for each way of training
+
+
+def store_the_same(networks: Sequence[Network]) -> bool:
+    """Tell whether all were trained on the same patterns."""
+    return all(np.array_equal(each.patterns.cells, networks[0].patterns.cells) for each in networks)
+
+
+def _networks_among(given: Any) -> list[Network]:
+    """Return the networks that were given, or none if patterns were."""
+    networks = [given] if isinstance(given, Network) else given
+    if type(networks) not in (list, tuple) or not all(isinstance(n, Network) for n in networks):
+        return []
+    if not (networks and len(networks[0].patterns)) or not store_the_same(networks):
+        raise AssocError("A sweep needs networks that store patterns, and all the same ones.")
+    return list(networks)
+
+
+def _labels(networks: Sequence[Network]) -> list[dict[str, Any]]:
+    """Tell networks apart by model and rule, or where those agree, by their number."""
+    labels: list[dict[str, Any]] = [{"model": n.model, "rule": n.training.rule} for n in networks]
+    if len({tuple(label.values()) for label in labels}) == len(labels):
+        return labels
+    return [label | {"network": number} for number, label in enumerate(labels, 1)]
+
+
+def _methods(
+    source: TrainingSet, model: Choices, rules: Rules, options: Point, seed: Levels
+) -> Methods:
+    """List the ways of training. The default model and rule are those that `train` would choose."""
+    first = source.first(seed)
+
+    def find_rule(recipe: Recipe) -> Rule:
+        return recipe.rule_for(storable(first, recipe.model_for(first)))
+
+    methods = Methods(model, rules, options, source.networks, find_rule)
+    stored = [storable(first, name) for name in set(methods.names["model"])]
+    methods.keep_lists_whole(
+        [each.size + (each.swapped().size if each.target_shape else 0) for each in stored]
+    )
+    return methods
+
+
+def _train(
+    source: TrainingSet, methods: Methods, grid: Grid, points: Sequence[Point]
+) -> list[Network]:
+    """Return each point's network. Points that differ only in how they probe it share one."""
+    deciding = {*methods.names, *methods.options, *source.options}
+    if source.options:  # the patterns may be random
+        deciding.add("seed")
+    keys = [tuple(point[name] for name in grid.axes if name in deciding) for point in points]
+    to_train, networks = dict(zip(keys, points, strict=True)), {}
+    for key, point in to_train.items():
+        method, patterns = methods.at(point), source.at(point)
+        if source.options:
+            _check_same_rule(method, patterns)
+        networks[key] = method.train(patterns, point)
+        _check_all_fit(networks[key], len(to_train))
+    return [networks[key] for key in keys]
+
+
+# What is refused
+
+
+def _checked(points: Iterator[Point], switches: Mapping[str, bool]) -> list[Point]:
+    """List the points, and refuse a bad value now, before any training."""
+    listed = list(points)
+    for point in listed:
+        check_count("trials", point["trials"], 1, 10**12)
+        Condition.at(point, **switches)
+    return listed
+
+
+def _check_same_rule(method: Method, patterns: Patterns) -> None:
+    """Refuse to carry the default rule of one set of patterns over to a set that has another."""
+    if method.recipe.rule is None:
+        own = method.recipe.rule_for(storable(patterns, method.rule.model)).name
+        if own != method.rule.name:
+            raise AssocError(
+                f"The default rule is {method.rule.name} for some of these patterns, and {own} "
+                "for others. Choose with `rule=`."
+            )
+
+
+def _check_all_fit(network: Network, count: int) -> None:
+    rows, columns = network.weights_shape
+    each = network.stored.size if network.is_large else rows * columns
+    if count * each > MOST_WEIGHTS:
+        raise AssocError(
+            f"This grid would keep {count:,} networks of {each:,} weights, and the limit is "
+            f"{MOST_WEIGHTS:,} weights in all. Use shorter lists of training options."
+        )
+
+
+def _check_size(setups: Sequence[Setup]) -> None:
+    check_total_work(each.batches.stop * each.cells * each.sweeps for each in setups)
+    if (rows := sum(len(each.probed) for each in setups if each.per_pattern)) > MAX_ROWS:
+        raise AssocError(
+            f"`per_pattern=True` would make {rows:,} rows, and the limit is {MAX_ROWS:,}. "
+            "Use shorter lists, or `only=`."
+        )

@@ -5,13 +5,15 @@ is then the unit of sampling, and an interval comes from the spread between clus
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..arrays import Floats, Indices, Numbers
+from ..dynamics.settings import Dynamics
 
 Z_95 = 1.959964
 POISSON_LIMITS = (0, 0.0513, 0.3554, 0.8177)  # the means that reach 0 to 3 events with 5% chance
@@ -39,15 +41,19 @@ class Tally:
         clusters: how many there are.
         exact: the scores in which chance played no part.
         bits: how many each probe has, of which `one_step_error` is a share.
+        mistakes: how often each group's probes ended on each wrong stored pattern.
+        dynamics: the distinct ways in which the probes were run.
 
     A tally of several groups has one more axis, in `sums` and `clusters`, until it is `split`.
     """
 
     names: tuple[str, ...]
-    sums: Numbers
+    sums: Floats
     clusters: Any
     exact: frozenset[str]
     bits: int
+    mistakes: Counter[tuple[int, int]]
+    dynamics: tuple[Dynamics, ...]
 
     @classmethod
     def of(
@@ -55,12 +61,14 @@ class Tally:
         scores: Mapping[str, Numbers],
         exact: Iterable[str] = (),
         is_cluster: bool = False,
-        groups: tuple[Numbers, int] | None = None,
+        groups: tuple[Indices, int] | None = None,
         bits: int = 1,
+        mistakes: tuple[Indices, Indices] | None = None,
+        dynamics: Dynamics | None = None,
     ) -> "Tally":
         """Add up an array for each score. `groups` has each probe's group, and their number."""
 
-        def add_up(table: Numbers) -> Numbers:
+        def add_up(table: Floats) -> Floats:
             if groups is None:
                 return np.asarray(table.sum(axis=1))
             return np.array([np.bincount(groups[0], row, groups[1]) for row in table])
@@ -72,16 +80,34 @@ class Tally:
             rows, clusters = [sums, sums * sums, sums * sums[0]], np.sign(sums[0])
         else:
             rows, clusters = [sums, add_up(np.square(table, out=table)), sums], sums[0]
-        return cls(tuple(scores), np.array(rows), clusters, frozenset(exact), bits)
+        pairs = Counter(zip(*(each.tolist() for each in mistakes or ()), strict=True))
+        ran = (dynamics,) if dynamics else ()
+        return cls(tuple(scores), np.array(rows), clusters, frozenset(exact), bits, pairs, ran)
 
     def __add__(self, other: "Tally") -> "Tally":
-        sums, clusters = self.sums + other.sums, self.clusters + other.clusters
-        return replace(self, sums=sums, clusters=clusters, exact=self.exact & other.exact)
+        return replace(
+            self,
+            sums=self.sums + other.sums,
+            clusters=self.clusters + other.clusters,
+            exact=self.exact & other.exact,
+            mistakes=self.mistakes + other.mistakes,
+            dynamics=tuple(dict.fromkeys(self.dynamics + other.dynamics)),
+        )
 
     def split(self) -> list["Tally"]:
         """Return a tally for each group."""
-        parts = zip(np.moveaxis(self.sums, -1, 0), self.clusters, strict=True)
-        return [replace(self, sums=sums, clusters=clusters) for sums, clusters in parts]
+        parts = [
+            replace(self, sums=sums, clusters=clusters, mistakes=Counter())
+            for sums, clusters in zip(np.moveaxis(self.sums, -1, 0), self.clusters, strict=True)
+        ]
+        for (group, reached), times in self.mistakes.items():
+            parts[group].mistakes[0, reached] = times
+        return parts
+
+    @property
+    def update(self) -> str | None:
+        """The update order that ran. A rule may choose it for each network that it trains."""
+        return " or ".join(dict.fromkeys(each.update or "" for each in self.dynamics)) or None
 
     @property
     def probes(self) -> int:

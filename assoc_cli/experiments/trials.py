@@ -1,23 +1,31 @@
-"""The step that every experiment repeats: corrupt stored patterns, and recall them."""
+"""The trial that both experiments repeat: corrupt stored patterns, recall them, and count.
 
-from collections.abc import Iterable, Iterator
+A noise sweep lists its trials, and a capacity study searches among them. A trial draws its random
+numbers from the seed and its own keys, so it gives the same tally in any grid and on any worker.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
+from functools import reduce
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Numbers
+from ..arrays import Indices, Numbers
 from ..dynamics.run import check_work, fresh_streams
 from ..dynamics.settings import Dynamics
-from ..network import Network
-from ..noise import Corruption, share_of
-from ..patterns import Patterns
-from ..recall.judge import Verdict
-from ..recall.probes import Probes
+from ..nearest.search import answer_kinds, ceiling
+from ..network import Network, Progress
+from ..noise import Corruption, Purpose, generator, share_of
+from ..recall.judge import Outcome, Verdict, judge
+from ..threads import Mapper
 from ..weights.damage import Damage
-from .grid import Point, one_or_all
+from .grid import Point
+from .tally import Tally
+from .workers import reporting
 
-BLOCK_CELLS = 2**20  # probe cells in one piece of work, whatever the number of trials
+BATCH_CELLS = 2**20  # probe cells that are recalled at once, whatever the number of trials
 
 
 class Condition(NamedTuple):
@@ -37,10 +45,6 @@ class Condition(NamedTuple):
         ]
         return cls(*parts)
 
-    def on(self, network: Network) -> "Condition":
-        """Fill in a network's own way of running."""
-        return self._replace(dynamics=network.resolve(self.dynamics))
-
     @property
     def is_damaged(self) -> bool:
         return bool(self.damage.cut or self.damage.weight_noise)
@@ -55,37 +59,119 @@ class Condition(NamedTuple):
             if (share := getattr(self.corruption, name)) and not share_of(share, cells):
                 yield f"`{name}={share:g}` rounds to none of {cells:,} cells, so it does nothing."
 
-    def is_exact(self, result: Verdict) -> bool:
-        """Tell whether every other trial of these patterns would have ended as this one did."""
-        rows, columns = result.network.layers[self.dynamics.reverse].shape
-        lines = rows if rows > 1 else columns
-        is_chosen = any(0 < n < rows * columns for n in self.corruption.counts(rows * columns))
-        if is_chosen or self.is_damaged or 0 < share_of(self.corruption.cover or 0, lines) < lines:
-            return False
-        # No order of updates moves a state that is at rest.
-        is_cold = not self.dynamics.temperature
-        return self.dynamics.deterministic or (is_cold and not result.run.changes.any())
 
+class Trial(NamedTuple):
+    """Some probes, and the networks that they are shown to under one condition.
 
-def draw_probes(
-    stored: Patterns, expected: Numbers, corruption: Corruption, rng: np.random.Generator
-) -> tuple[Probes, Numbers]:
-    """Corrupt the stored patterns at `expected`.
-
-    Each probe comes with a random stream of its own, so that trials differ even with no noise.
+    Attributes:
+        networks: the keys by which a worker looks them up, or trains them. They store the same
+            patterns, so that rules are compared on the same probes.
+        probed: the positions of the stored patterns that the probes go through in turn.
+        probes: the probes' numbers. Its step is how many are recalled in one batch.
+        noise_key: with the seed, it decides the corruption and any random update orders.
+        damage_key: with the seed, it decides the first batch's damage. Each batch adds 1 to it.
+        score: returns the scores that the experiment counts, each with an entry for each probe.
+        is_random: whether the patterns are one draw among many.
+        per_pattern: whether to tally each probed pattern on its own.
+        has_ceiling: whether to score the nearest-pattern decoder too.
     """
-    streams = fresh_streams(rng, len(expected))
-    cells = corruption.apply(stored.cells[expected], stored.shape, rng)
-    return Probes(Patterns(cells, stored.shape, (None,) * len(cells)), expected), streams
+
+    networks: Sequence[Any]
+    condition: Condition
+    probed: Indices
+    probes: range
+    noise_key: tuple[int, ...]
+    damage_key: int
+    score: Callable[[Verdict], dict[str, Numbers]]
+    is_random: bool = False
+    per_pattern: bool = False
+    has_ceiling: bool = False
+
+
+def run_trial(find_network: Callable[[Any], Network], trial: Trial) -> list[Tally]:
+    """Corrupt, recall and count, one batch after the other. Each network gets a tally."""
+    return reduce(_add, _batches([*map(find_network, trial.networks)], trial))
+
+
+def _batches(networks: Sequence[Network], trial: Trial) -> Iterator[list[Tally]]:
+    corruption, damage, asked = trial.condition
+    stored = networks[0].presented(asked.reverse)
+    rng = generator(asked.seed, Purpose.NOISE, *trial.noise_key)
+    for draw, first in enumerate(trial.probes, trial.damage_key):
+        numbers = np.arange(first, min(first + trial.probes.step, trial.probes.stop))
+        turns = numbers % len(trial.probed)
+        expected = trial.probed[turns]
+        # Each probe has a random stream of its own, so that runs differ even with no noise.
+        streams = fresh_streams(rng, len(expected))
+        probes = corruption.apply(stored.cells[expected], stored.shape, rng)
+        shared: dict[str, Numbers] = {}
+        if trial.has_ceiling:
+            answers = answer_kinds(networks[0].patterns, networks[0].stored)
+            shared["ceiling"] = ceiling(probes, stored.cells, expected, answers)
+        found = []
+        for whole in networks:
+            network = whole.damaged(damage, asked.seed, draw)
+            starts = network.starts(probes, asked.reverse)
+            verdict = judge(network, whole.resolve(asked), starts, expected, streams.copy())
+            found.append(_count(verdict, trial.score(verdict) | shared, trial, turns))
+        yield found
+        if all("rate" in tally.exact for tally in found):  # another batch would repeat this one
+            return
+
+
+def _add(some: list[Tally], more: list[Tally]) -> list[Tally]:
+    return [one + other for one, other in zip(some, more, strict=True)]
+
+
+def _count(verdict: Verdict, scores: dict[str, Numbers], trial: Trial, turns: Indices) -> Tally:
+    is_cluster = trial.is_random or trial.condition.is_damaged
+    exact: Iterable[str] = ()
+    if not is_cluster:  # the one-step error depends on the network alone
+        exact = ["one_step_error"] if _involves_chance(verdict, trial.condition) else scores
+    (wrong,) = (verdict.codes == Outcome.WRONG).nonzero() if trial.per_pattern else (turns[:0],)
+    return Tally.of(
+        scores,
+        exact,
+        is_cluster,
+        groups=(turns, len(trial.probed)) if trial.per_pattern else None,
+        bits=verdict.starts.shape[1],
+        mistakes=(turns[wrong], verdict.closest.position[wrong]) if len(wrong) else None,
+        dynamics=verdict.dynamics,
+    )
+
+
+def _involves_chance(verdict: Verdict, condition: Condition) -> bool:
+    """Tell whether other probes of the same patterns and network could have ended otherwise."""
+    corruption, dynamics = condition.corruption, verdict.dynamics
+    rows, columns = verdict.network.layers[dynamics.reverse].shape
+    lines = rows if rows > 1 else columns
+    if any(0 < count < rows * columns for count in corruption.counts(rows * columns)):
+        return True
+    if 0 < share_of(corruption.cover or 0, lines) < lines or dynamics.temperature:
+        return True
+    # No order of updates moves a state that is at rest.
+    return not dynamics.deterministic and bool(verdict.run.changes.any())
+
+
+def tallies(
+    run: Mapper,
+    groups: Iterable[Iterable[Trial]],
+    sizes: Sequence[int],
+    progress: Progress | None,
+    total: int | None,
+    done: int = 0,
+) -> Iterator[list[Tally]]:
+    """Run groups of trials, of these `sizes`, and yield each group's tallies as it is finished.
+
+    Trials are made as they are needed and added in order, so memory does not grow with their
+    number, and a sum does not depend on which worker finished first. `progress` is told how many
+    trials have run, counting on from `done`, and their `total` if it is known.
+    """
+    results = reporting(run(chain.from_iterable(groups)), progress, total, done)
+    for size in sizes:
+        yield reduce(_add, islice(results, size))
 
 
 def check_total_work(parts: Iterable[int]) -> None:
     """Refuse an experiment whose points would update too many cells in all."""
     check_work(sum(parts), "Use fewer `trials=` or `max_steps=`, or shorter lists.")
-
-
-def dynamics_settings(resolved: Iterable[Dynamics]) -> dict[str, Any]:
-    """Return each setting that the runs shared, and a list where they differed."""
-    distinct = dict.fromkeys(resolved)
-    names = vars(Dynamics()) if distinct else ()
-    return {name: one_or_all(getattr(each, name) for each in distinct) for name in names}
