@@ -1,7 +1,7 @@
 """The ways of training that an experiment compares: models, rules, and the rules' options."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -110,7 +110,7 @@ class Methods:
         self.by_name: dict[tuple[str, str], Method] = {}
         uses = Counter[tuple[str, str]]()
         for model, choice in _pairs(as_list("model", models), as_list("rule", rules)):
-            recipe = _continued(Recipe(model, choice), earlier)
+            recipe = continued(Recipe(model, choice), earlier)
             rule = find_rule(recipe)
             uses[key := (rule.model, rule.name)] += 1
             if uses[key] > 1:  # two functions can share a name
@@ -182,7 +182,9 @@ def _pairs(models: list[Any], rules: list[Any]) -> list[tuple[Any, Any]]:
     return pairs + [(models[0], rule) for rule in rules if all(rule != own for _, own in pairs)]
 
 
-def _continued(recipe: Recipe, earlier: Sequence[Network]) -> Recipe:
+def continued(recipe: Recipe, earlier: Iterable[Network]) -> Recipe:
+    """Go on as the earlier networks were trained, wherever the recipe leaves a choice open."""
+    earlier = list(earlier)
     first, *others = [recipe.continuing(network) for network in earlier] or [recipe]
     if any(other != first for other in others):
         sources = listed(network.patterns.source or "a network" for network in earlier)
