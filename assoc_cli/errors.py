@@ -12,7 +12,15 @@ _PARAMETER = re.compile(r"`([a-z_]+)=([^`]*)`")
 
 
 class AssocError(ValueError):
-    """Bad input or usage. The message says where, what is wrong, and what would fix it."""
+    """Bad input or usage. The message says where, what is wrong, and what would fix it.
+
+    Attributes:
+        culprit: the parameter whose value is refused, where the fault lies with just one.
+    """
+
+    def __init__(self, message: str, culprit: str | None = None) -> None:
+        super().__init__(message)
+        self.culprit = culprit
 
     @property
     def parameters(self) -> list[str]:
@@ -72,7 +80,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def check_choice(parameter: str, value: str | None, choices: Sequence[str]) -> None:
     """Refuse a word that is not among `choices`. None passes."""
     if value is not None and value not in choices:
-        raise AssocError(f"Unknown `{parameter}={value!r}`. {suggestion(value, choices)}")
+        raise AssocError(
+            f"Unknown `{parameter}={value!r}`. {suggestion(value, choices)}", parameter
+        )
 
 
 def check_range(parameter: str, value: float | None, low: float, high: float) -> None:
@@ -83,11 +93,11 @@ def check_range(parameter: str, value: float | None, low: float, high: float) ->
             f"{bound:,}" if isinstance(bound, int) else f"{bound:,.12g}" for bound in (low, high)
         )
         shown = value if is_number else repr(value)
-        raise AssocError(f"`{parameter}=` must be from {start} to {end}, not {shown}.")
+        raise AssocError(f"`{parameter}=` must be from {start} to {end}, not {shown}.", parameter)
 
 
 def check_count(parameter: str, value: int | None, low: int, high: int) -> None:
     """Refuse a value that is not a whole number from `low` to `high`. None passes."""
     check_range(parameter, value, low, high)
     if value is not None and not isinstance(value, Integral):
-        raise AssocError(f"`{parameter}=` takes a whole number, not {value}.")
+        raise AssocError(f"`{parameter}=` takes a whole number, not {value}.", parameter)

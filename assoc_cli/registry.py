@@ -67,16 +67,16 @@ DEFAULT_MODEL = "hopfield"
 DEFAULT_MODEL_FOR_CLASSES = "classifier"
 
 OPTIONS = {
-    "diagonal": RuleOption(float, "D", "Scale the self-connections: 0 by default, 1 keeps them."),
-    "threshold": RuleOption(float, "T", "Set every threshold, or list one per neuron.", True),
+    "diagonal": RuleOption(float, "D", "Scale the self-connections w_ii: 0 (default) to 1."),
+    "threshold": RuleOption(float, "T", "The threshold of every neuron, or one for each.", True),
     "units": RuleOption(Units, "KIND", "Use bipolar (-1/+1, the default) or binary (0/1) units."),
     "unscaled": RuleOption(bool, "", "Do not divide Hebb's sums by N."),
-    "eta": RuleOption(float, "X", "Set the learning rate of delta (0.8) or oja (1/P)."),
-    "margin": RuleOption(float, "X", "Set the margin that perceptron trains for (10)."),
-    "repeats": RuleOption(int, "LIST", "Say how many times multiple counts each pair.", True),
-    "inhibition": RuleOption(float, "X", "Set how strongly hamming units inhibit each other."),
-    "beta": RuleOption(float, "X", "Set the inverse temperature of exponential (4)."),
-    "degree": RuleOption(int, "N", "Set the power of polynomial (3)."),
+    "eta": RuleOption(float, "X", "The learning rate, for delta (0.8) or oja (1/P)."),
+    "margin": RuleOption(float, "X", "The least aligned field, for perceptron (10)."),
+    "repeats": RuleOption(int, "LIST", "Each pair's weight, for the multiple rule.", True),
+    "inhibition": RuleOption(float, "X", "MAXNET's lateral inhibition, for hamming."),
+    "beta": RuleOption(float, "X", "The inverse temperature, for the exponential rule (4)."),
+    "degree": RuleOption(int, "N", "The power of the overlaps, for the polynomial rule (3)."),
 }
 
 _UNITS = ("units",)

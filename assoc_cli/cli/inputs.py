@@ -1,136 +1,117 @@
-"""Opening the patterns and networks that a command names, with the options that say how."""
+"""Opening what a command's options name: networks, pattern files and typed states."""
 
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+import re
+from typing import TYPE_CHECKING, Any
 
-from ..errors import AssocError
-from . import values
-from .options import DEFAULT_WEIGHTS, READING, option, refuse
+from ..errors import AssocError, counted
+from .command import Options
+from .options import READING
 
 if TYPE_CHECKING:
-    from ..arrays import Shape
     from ..network import Network
     from ..patterns import Patterns
 
-
-Encoding = Annotated[
-    str | None, option("Read text in this encoding, not UTF-8.", metavar="NAME", panel=READING)
-]
+_CELLS = {"1": 1, "+1": 1, "+": 1, "#": 1, "-1": -1, "-": -1, ".": -1, "0": -1, "?": 0}
+_SEPARATORS = r"[\s,()\[\]]+"
 
 
-@dataclass(frozen=True)
-class Reading:
-    """The options that say how pattern files are read."""
-
-    shape: Annotated[
-        str | None,
-        option("Cut tables, and resize images, to rows x columns.", metavar="RxC", panel=READING),
-    ] = None
-    ink: Annotated[
-        str | None,
-        option(
-            "Take these characters, this number, or black or white, for on.",
-            metavar="CHARS",
-            panel=READING,
-        ),
-    ] = None
-    cutoff: Annotated[
-        str | None,
-        option(
-            "Divide shades into on and off at this number, or at each picture's mean.",
-            metavar="N|mean",
-            panel=READING,
-        ),
-    ] = None
-    fit: Annotated[
-        bool,
-        option("Crop each picture to its ink, and scale it to the shape.", "--fit", panel=READING),
-    ] = False
-    layout: Annotated[
-        Literal["picture", "rows", "columns"] | None,
-        option(
-            "Read a table as one picture, or by rows or columns.", metavar="KIND", panel=READING
-        ),
-    ] = None
-    encoding: Encoding = None
-
-    @property
-    def rows_and_columns(self) -> "Shape | None":
-        return values.shape("--shape", self.shape)
-
-    def read(self, sources: list[str], **hints: Any) -> "Patterns":
-        from ..formats.read import read_patterns
-
-        cutoff: Any = self.cutoff
-        with suppress(TypeError, ValueError):
-            cutoff = float(cutoff)
-        options: dict[str, Any] = vars(self) | {"shape": self.rows_and_columns, "cutoff": cutoff}
-        return read_patterns(*sources, **options, **hints)
-
-    def random(self, count: int, on: float | None, seed: int) -> "Patterns":
-        from ..noise import random_patterns
-
-        refuse("to random patterns", **vars(self) | {"shape": None})
-        return random_patterns(count, self.rows_and_columns or (10, 10), on=on, seed=seed)
-
-
-@dataclass(frozen=True)
-class Pairing:
-    """The options that give a BAM its targets from a second file."""
-
-    targets: Annotated[
-        str | None,
-        option("Take a BAM's targets from this file, in order.", metavar="FILE", panel=READING),
-    ] = None
-    target_shape: Annotated[
-        str | None, option("Read --targets at this shape.", metavar="RxC", panel=READING)
-    ] = None
-
-    def read(
-        self, sources: list[str], reading: Reading, only: str | None, paired: bool = True
-    ) -> "Patterns":
-        """Read patterns to store. Targets, from either place, are only for a `paired` model."""
-        if self.targets is not None:
-            return self.select(reading.read(sources, targets=False), reading, only, paired)
-        refuse("without --targets", target_shape=self.target_shape)
-        return reading.read(sources, only=values.names(only), targets=paired)
-
-    def select(
-        self, patterns: "Patterns", reading: Reading, only: str | None, paired: bool = True
-    ) -> "Patterns":
-        """Keep the patterns that `only` names. The targets may be for all, or for just those."""
-        from ..formats.read import read_targets
-
-        names = values.names(only)
-        if self.targets is None:
-            refuse("without --targets", target_shape=self.target_shape)
-            return patterns.only(names) if names else patterns
-        if not paired:
-            raise AssocError("--targets gives a BAM its other side. Add --model bam.")
-        shape = values.shape("--target-shape", self.target_shape)
-        targets = read_targets(self.targets, len(patterns), shape=shape, encoding=reading.encoding)
-        if len(targets) == len(patterns):
-            patterns = patterns.paired_with(targets)
-            return patterns.only(names) if names else patterns
-        return (patterns.only(names) if names else patterns).paired_with(targets)
-
-
-def open_network(weights: str | None, encoding: str | None = None) -> "Network":
-    """Open the network that -w names: a weight file, or a matrix typed in this encoding."""
-    if is_typed(weights):
+def open_network(options: Options) -> "Network":
+    """Open the network that -w names: a weight file, or a typed matrix."""
+    if is_typed_matrix(options.weights):
         from ..formats.matrix import read_matrix
         from ..rules.from_matrix import from_matrix
 
-        return from_matrix(read_matrix(weights or DEFAULT_WEIGHTS, encoding))
+        return from_matrix(read_matrix(options.weights, options.encoding))
     from ..formats.weights import load
 
-    return load(weights or DEFAULT_WEIGHTS)
+    return load(options.weights)
 
 
-def is_typed(weights: str | None) -> bool:
+def is_typed_matrix(path: str) -> bool:
     """Tell whether -w names a typed matrix rather than a weight file."""
     from zipfile import is_zipfile
 
-    path = weights or DEFAULT_WEIGHTS
     return not (path.lower().endswith(".npz") or is_zipfile(path))
+
+
+def read_files(options: Options, files: list[str], **more: Any) -> "Patterns":
+    """Read files as the reading options say. `more` adds to those, or overrides them."""
+    from ..formats.read import read_patterns
+
+    return read_patterns(*files, **options.pick(*READING) | more)
+
+
+def read_selected(options: Options, paired: bool = True, **more: Any) -> "Patterns":
+    """Read the command's patterns, as far as --only keeps them, with targets if `paired`."""
+    if options.targets is not None:
+        return select(options, read_files(options, options.patterns, targets=False, **more), paired)
+    options.refuse("without --targets", "target_shape")
+    # The reader gets --only, as it may name the variables to read.
+    return read_files(options, options.patterns, only=options.only, targets=paired, **more)
+
+
+def select(options: Options, patterns: "Patterns", paired: bool = True) -> "Patterns":
+    """Keep the patterns that --only names. Any --targets may be for all, or for just those."""
+    targets = read_targets(options, len(patterns), paired)
+    if targets is not None and len(targets) == len(patterns):
+        patterns, targets = patterns.paired_with(targets), None
+    if options.only:
+        patterns = patterns.only(options.only)
+    return patterns if targets is None else patterns.paired_with(targets)
+
+
+def read_targets(options: Options, count: int, paired: bool) -> "Patterns | None":
+    """Read any --targets, for about `count` patterns. Only a `paired` model takes them."""
+    from ..formats import read
+
+    if options.targets is None:
+        options.refuse("without --targets", "target_shape")
+        return None
+    if not paired:
+        raise AssocError("--targets gives a BAM its other side. Add --model bam.")
+    shape, encoding = options.target_shape, options.encoding
+    return read.read_targets(options.targets, count, shape=shape, encoding=encoding)
+
+
+def random_set(options: Options, count: int, on: float | None, seed: int) -> "Patterns":
+    """Make random patterns of --shape."""
+    from ..noise import random_patterns
+
+    options.refuse("to random patterns", *READING, but=["shape"])
+    return random_patterns(count, options.shape or (10, 10), on=on, seed=seed)
+
+
+def typed_patterns(texts: list[str], flag: str, *, binary: bool = False) -> "Patterns":
+    """Read a pattern from each text, such as "1 -1 ? 1", "0110" or "#./.#".
+
+    A 0 is off. Beside a -1 it could mean unknown too, and is refused unless the units are `binary`.
+    """
+    import numpy as np
+
+    from ..patterns import Patterns
+
+    grids = [[_symbols(row, text, flag) for row in re.split("[/;]", text)] for text in texts]
+    shapes = {(len(grid), len(row)) for grid in grids for row in grid}
+    if len(shapes) > 1:
+        lengths = " and ".join(counted(n, "cell") for n in sorted({n for _, n in shapes}))
+        raise AssocError(
+            f"{flag}: every state needs the same rows, all of one length. These have {lengths}."
+        )
+    symbols = [symbol for grid in grids for row in grid for symbol in row]
+    if "0" in symbols and "-1" in symbols and not binary:
+        raise AssocError(
+            f"{flag} has both 0 and -1, so its 0 could mean off or unknown. "
+            "Write an unknown cell as ?, and every off cell in one way."
+        )
+    cells = np.array([_CELLS[symbol] for symbol in symbols], np.int8).reshape(len(texts), -1)
+    return Patterns(cells, shapes.pop(), (None,) * len(texts), source=flag)
+
+
+def _symbols(row: str, text: str, flag: str) -> list[str]:
+    words = [word for word in re.split(_SEPARATORS, row.replace("\u2212", "-")) if word]
+    symbols = [symbol for word in words for symbol in re.findall(r"[+-]?1|.", word)]
+    # Cells may run together, as in 0110 or +-+, but 1.0 and -0 are no such runs.
+    is_number = any(re.search(r"\d\.|\.\d|[+-](?!1).*\d|\d.*[+-](?!1)", word) for word in words)
+    if not symbols or is_number or not set(symbols) <= _CELLS.keys():
+        raise AssocError(f'{flag} takes cells like "1 -1 ? 1", 0110 or "#./.#", not \'{text}\'.')
+    return symbols

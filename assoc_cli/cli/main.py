@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 from .. import __version__
 from ..errors import AssocError, suggestion
 from ..report.terminal import is_closed_pipe, say, write
-from .groups import build_command, examples, label_parameters
+from .command import Command, examples, label_parameters, to_typer
 
 MODULES = {
     "train": "train",
@@ -20,6 +20,13 @@ MODULES = {
     "inspect": "inspect",
     "attractors": "attractors",
 }
+
+
+def find_command(name: str) -> Command:
+    """Import the command of this name."""
+    if name not in MODULES:
+        raise AssocError(f"{name} is not a command. {suggestion(name, MODULES)}")
+    return import_module(f"{__package__}.{MODULES[name]}").run
 
 
 class Commands(TyperGroup):
@@ -33,15 +40,9 @@ class Commands(TyperGroup):
         return list(MODULES)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name in MODULES and cmd_name not in self.commands:
-            module = import_module(f"{__package__}.{MODULES[cmd_name]}")
-            self.add_command(
-                build_command(
-                    cmd_name, module.command, module.EXAMPLES, completing=ctx.resilient_parsing
-                )
-            )
-        if cmd_name not in MODULES and not ctx.resilient_parsing:
-            raise AssocError(f"{cmd_name} is not a command. {suggestion(cmd_name, MODULES)}")
+        is_completing_a_typo = ctx.resilient_parsing and cmd_name not in MODULES
+        if cmd_name not in self.commands and not is_completing_a_typo:
+            self.add_command(to_typer(cmd_name, find_command))
         return self.commands.get(cmd_name)
 
 

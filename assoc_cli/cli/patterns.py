@@ -1,143 +1,94 @@
-"""assoc patterns"""
+"""`assoc patterns`: read or make patterns, change them, and show or write them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING
 
 from ..errors import AssocError
-from . import values
-from .inputs import Pairing, Reading
-from .options import (
-    OUTPUT,
-    Cover,
-    Erase,
-    Flips,
-    Force,
-    Noise,
-    On,
-    Only,
-    Seed,
-    files,
-    option,
-    refuse,
-)
-from .output import Output, Plot, check_plot
-from .saving import save_patterns
+from .command import Options, command
+from .inputs import random_set, read_selected, select
+from .options import CORRUPTION, FORMATS, PAIRING, READING, choice
+from .output import draw, emit, note, save_patterns
 
 if TYPE_CHECKING:
     from ..patterns import Patterns
 
-EXAMPLES = [
-    "assoc patterns digits.yaml",
-    "assoc patterns letters.yaml --noise 0.1 -o probes.txt",
-    "assoc patterns --text HELO --shape 12x9 --format yaml",
-]
+SOURCES = ("patterns", "random", "on", "text", "font")
+CHANGES = (*CORRUPTION, "only", "invert", "mix", *PAIRING, *READING)
 
 
-Format = Annotated[
-    Literal["table", "json", "csv", "patterns", "yaml"] | None,
-    option("Print a table (default), patterns, yaml, json or csv.", metavar="KIND", panel=OUTPUT),
-]
-
-
-@dataclass(frozen=True)
-class PatternOutput(Output):
-    format: Format = None  # type: ignore[assignment]
-
-
-def command(
-    *,
-    patterns: Annotated[
-        list[str] | None, files("Name files, folders or bundled sets; - is stdin.")
-    ] = None,
-    output: Annotated[
-        str | None,
-        option("Write them to this file or folder.", "--output", "-o", metavar="FILE"),
-    ] = None,
-    only: Only = None,
-    noise: Noise = None,
-    invert: Annotated[bool, option("Swap on and off.", "--invert")] = False,
-    mix: Annotated[
-        str | None, option("Make the majority of these patterns.", metavar="A,B,C")
-    ] = None,
-    random: Annotated[
-        int | None, option("Make this many random patterns of --shape (10x10).", metavar="COUNT")
-    ] = None,
-    on: On = None,
-    text: Annotated[str | None, option("Make a pattern of each character.", metavar="ABC")] = None,
-    font: Annotated[
-        str | None, option("Draw --text in this font: TTF, OTF, BDF or PCF.", metavar="FILE")
-    ] = None,
-    flips: Flips = None,
-    erase: Erase = None,
-    cover: Cover = None,
-    pairing: Pairing,
-    reading: Reading,
-    out: PatternOutput,
-    plot: Plot = None,
-    force: Force = False,
-    seed: Seed = 0,
-) -> None:
+@command(
+    examples=(
+        "assoc patterns digits.yaml",
+        "assoc patterns letters.yaml --noise 0.1 -o probes.txt",
+        "assoc patterns --text HELO --shape 12x9 --format yaml",
+    ),
+    common=("patterns", "output", "only", "noise", "invert", "mix", "random", "text"),
+    more=(*SOURCES, *CHANGES, "plot", "force", "seed"),
+    adapted={
+        "format": {
+            "kind": choice("KIND", *FORMATS, "patterns", "yaml"),
+            "help": "Print a table (default), patterns, yaml, json or csv.",
+        },
+    },
+)
+def run(options: Options) -> None:
     """Preview, convert, corrupt or make patterns. Alone, it lists the bundled sets."""
-    from ..formats.write import KINDS, dropped
+    from ..formats.write import dropped
     from ..noise import corrupt, mixture
     from ..report.patterns import BundledReport, PatternReport
 
-    changes: dict[str, Any] = {"noise": noise, "flips": flips, "erase": erase, "cover": cover}
-    options = changes | {"only": only, "invert": invert, "mix": mix} | vars(pairing) | vars(reading)
-    if output is None:
-        refuse("without -o", force=force)
-    else:
-        if out.format != KINDS.get(Path(output).suffix.lower()):
-            refuse(f"to -o {output}, whose name gives the format", format=out.format)
-    check_plot(plot)
-    made = _made(bool(patterns), random, on, text, font, reading, seed)
-    if patterns:
-        made = pairing.read(patterns, reading, only)
-    elif made is not None:
-        made = pairing.select(made, reading, only)
-    else:
-        has_no_bitmaps = out.format in ("patterns", "yaml")
-        refuse("without patterns", output=output, plot=plot, format=has_no_bitmaps, **options)
-        out.emit(BundledReport(), {})
+    _refuse_what_would_be_ignored(options)
+    patterns = _read_or_make(options)
+    if patterns is None:
+        emit(options, BundledReport(), {})
         return
+    note(options, *patterns.notes)
+    if options.mix is not None:
+        patterns = mixture(patterns, options.mix)
+    if options.invert:
+        patterns = replace(patterns, cells=-patterns.cells)
+    patterns = corrupt(patterns, **options.pick(*CORRUPTION, "seed"))
 
-    out.notes(made.notes)
-    if mix is not None:
-        made = mixture(made, values.names(mix) or ())
-    if invert:
-        made = replace(made, cells=-made.cells)
-    made = corrupt(made, seed=seed, **changes)
-    if output is not None:
-        out.notes(save_patterns(made, output, force=force))
-        if plot:
-            PatternReport(made).plot(Path(plot))
-            out.notes([f"Wrote {plot}."])
+    report = PatternReport(patterns)
+    if options.output is not None:
+        save_patterns(options, patterns)
+        draw(options, report)
         return
-    if out.format in ("patterns", "csv"):
-        out.notes(dropped(made, out.format))
-    sources = {"patterns": patterns, "random": random, "on": on, "text": text, "font": font}
-    out.emit(PatternReport(made), sources | options | {"seed": seed}, plot)
+    if options.format in ("patterns", "csv"):
+        note(options, *dropped(patterns, options.format))
+    emit(options, report, options.settings(*SOURCES, *CHANGES, "seed"))
 
 
-def _made(
-    has_files: bool,
-    random: int | None,
-    on: float | None,
-    text: str | None,
-    font: str | None,
-    reading: Reading,
-    seed: int,
-) -> "Patterns | None":
-    if has_files + (random is not None) + (text is not None) > 1:
+def _refuse_what_would_be_ignored(options: Options) -> None:
+    from ..formats.write import KINDS
+
+    if options.output is None:
+        options.refuse("without -o", "force")
+    elif options.format != KINDS.get(Path(options.output).suffix.lower()):
+        options.refuse(f"to -o {options.output}, whose name gives the format", "format")
+    sources = options.given("patterns", "random", "text")
+    if len(sources) > 1:
         raise AssocError("Give one source of patterns: files, --random or --text.")
-    refuse("without --random", on=on if random is None else None)
-    refuse("without --text", font=font if text is None else None)
-    if random is not None:
-        return reading.random(random, on, seed)
-    if text is not None:
+    if options.random is None:
+        options.refuse("without --random", "on")
+    if options.text is None:
+        options.refuse("without --text", "font")
+    else:
+        options.refuse("to --text", *READING, but=["shape"])
+    if not sources:
+        options.refuse("without patterns", "output", "plot", *CHANGES)
+        if options.format not in FORMATS:
+            options.refuse("without patterns", "format")
+
+
+def _read_or_make(options: Options) -> "Patterns | None":
+    if options.patterns:
+        return read_selected(options)
+    if options.random is not None:
+        return select(options, random_set(options, options.random, options.on, options.seed))
+    if options.text is not None:
         from ..formats.font import render_text
 
-        refuse("to --text", **vars(reading) | {"shape": None})
-        return render_text(text, font=font, shape=reading.rows_and_columns)
+        return select(options, render_text(options.text, font=options.font, shape=options.shape))
     return None

@@ -1,221 +1,152 @@
-"""The `assoc recall` command."""
+"""`assoc recall`: open the network, gather the probes, run them, and show the result."""
 
 import sys
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from ..errors import AssocError, listed
-from . import values
-from .inputs import Reading, is_typed, open_network
-from .options import (
-    DAMAGING,
-    DEFAULT_WEIGHTS,
-    OUTPUT,
-    RUNNING,
-    Asymmetric,
-    Force,
-    Noise,
-    Only,
-    Order,
-    Reverse,
-    Running,
-    Temperature,
-    Weights,
-    files,
-    option,
-    refuse,
-)
-from .output import FIGURES, Gate, Output, check_plot
-from .probes import Corrupting, Presenting
-from .saving import save_patterns
-from .states import AsNumbers
+from ..errors import AssocError, counted, listed
+from .command import Options, command
+from .inputs import is_typed_matrix, open_network, read_files, typed_patterns
+from .options import CORRUPTION, DAMAGE, DYNAMICS, FORMATS, READING, choice, figure
+from .output import Gate, emit, note, progress, save_patterns
 
 if TYPE_CHECKING:
+    from ..network import Network
+    from ..patterns import Patterns
     from ..recall.result import Recall
 
-EXAMPLES = [
-    "assoc recall --noise 0.2",
-    "assoc recall --only A --erase 0.5 --update async --every 20",
-    "assoc recall --only A --flips 2 --update sequential --explain",
-    "assoc recall letters.yaml --noise 0.1 --require 1 --format json",
-]
-
-SHOWING, SCORING = "Showing the way", "Scoring"
+OTHER_PROBES = ("state", "y_state", "random", "mask")
+RUNNING = (*DYNAMICS, "temperature", "clamp")
+SCORING = ("expect", "no_expect", "reject")
+SHOWING = ("every", "explain", "watch", "numbers", "plot", "output", "force")
 HANDOUTS = ("markdown", "latex")
 
 
-@dataclass(frozen=True)
-class RecallRunning(Running):
-    """The dynamics, with those that only `recall` takes."""
-
-    order: Order = None
-    temperature: Temperature = None
-    clamp: Annotated[bool, option("Never change a known cell.", "--clamp", panel=RUNNING)] = False
-    reverse: Reverse = False
-
-
-@dataclass(frozen=True)
-class Damaging:
-    """What is done to the network first."""
-
-    cut: Annotated[
-        float | None, option("Cut this share of the links.", metavar="SHARE", panel=DAMAGING)
-    ] = None
-    weight_noise: Annotated[
-        float | None, option("Add noise of this many typical weights.", metavar="X", panel=DAMAGING)
-    ] = None
-    asymmetric: Asymmetric = False
-
-
-@dataclass(frozen=True)
-class Scoring:
-    """What counts as the right answer."""
-
-    expect: Annotated[
-        str | None,
-        option("Expect this pattern or class of every probe.", metavar="NAME", panel=SCORING),
-    ] = None
-    no_expect: Annotated[
-        bool, option("Take a probe's name to say nothing.", "--no-expect", panel=SCORING)
-    ] = False
-    reject: Annotated[
-        float | None,
-        option("Reject a result further than this from its probe.", metavar="SHARE", panel=SCORING),
-    ] = None
-
-    def keywords(self) -> dict[str, Any]:
-        """Return the `expect` and `reject` of `Network.recall`."""
-        refuse("together with --expect", no_expect=self.no_expect and self.expect is not None)
-        return {"expect": False if self.no_expect else self.expect, "reject": self.reject}
-
-
-@dataclass(frozen=True)
-class Showing:
-    """How much of each probe's way is shown, besides --trace."""
-
-    explain: Annotated[
-        bool, option("Show the working: W, and each update's sum.", "--explain", panel=SHOWING)
-    ] = False
-    watch: Annotated[bool, option("Play it in the terminal.", "--watch", panel=SHOWING)] = False
-    every: Annotated[
-        int | None, option("Trace every K-th single-neuron update.", metavar="K", panel=SHOWING)
-    ] = None
-    plot: Annotated[
-        str | None, option("Also draw it: .png, .svg, .pdf or .gif.", metavar="FILE", panel=SHOWING)
-    ] = None
-
-
-@dataclass(frozen=True)
-class RecallOutput(Output):
-    """Where the results go, and in what form."""
-
-    format: Annotated[
-        Literal["table", "json", "csv", "patterns", "markdown", "latex"] | None,
-        option(
-            "Print a table, json, csv or patterns, or the working in markdown or latex.",
-            metavar="KIND",
-            panel=OUTPUT,
-        ),
-    ] = None  # type: ignore[assignment]
-    numbers: AsNumbers = False
-    output: Annotated[
-        str | None,
-        option(
-            "Write the final states to a pattern file, or a folder of PNGs.",
-            "--output",
-            "-o",
-            metavar="PATH",
-            panel=OUTPUT,
-        ),
-    ] = None
-    force: Force = False
-
-
-def command(
-    *,
-    probes: Annotated[
-        list[str] | None, files("Files or folders; - is stdin. By default, the stored patterns.")
-    ] = None,
-    weights: Weights = None,
-    noise: Noise = None,
-    only: Only = None,
-    trace: Annotated[bool, option("Show every step of every probe.", "--trace")] = False,
-    require: Annotated[
-        float | None, option("Exit 1 unless this share is right.", metavar="SHARE")
-    ] = None,
-    corrupting: Corrupting,
-    presenting: Presenting,
-    running: RecallRunning,
-    showing: Showing,
-    scoring: Scoring,
-    damaging: Damaging,
-    reading: Reading,
-    out: RecallOutput,
-) -> None:
-    """Run probes to rest, and show how each one got there."""
+@command(
+    examples=(
+        "assoc recall --noise 0.2",
+        "assoc recall --only A --erase 0.5 --update async --every 20",
+        "assoc recall --only A --flips 2 --update sequential --explain",
+        "assoc recall letters.yaml --noise 0.1 --require 1 --format json",
+    ),
+    common=("probes", "weights", "noise", "only", "trace", "require"),
+    more=(*OTHER_PROBES, *CORRUPTION, *RUNNING, "reverse", *DAMAGE, *SCORING, *SHOWING, *READING),
+    adapted={
+        "state": 'Type a probe, as in "1 -1 ? 1". Repeat for more.',
+        "y_state": "Type a BAM's Y side, with a probe or alone.",
+        "random": "Start from this many random states.",
+        "output": "Write the final states to a pattern file, or a folder of PNGs.",
+        "plot": {"kind": figure(".gif"), "help": "Also draw a figure: .png, .svg, .pdf or .gif."},
+        "format": {
+            "kind": choice("KIND", *FORMATS, "patterns", *HANDOUTS),
+            "help": "Print a table, json, csv or patterns, or the working in markdown or latex.",
+        },
+    },
+)
+def run(options: Options) -> None:
+    """Present probes to a network, and show what each one settles to."""
     from ..advice import after_recall
     from ..network import damage
-    from ..report.report import network_settings
 
-    gate = Gate(require)
-    _check_display(trace, showing, out)
-    if not probes:
-        _check_reading(reading, weights, presenting)
-    intact = open_network(weights, reading.encoding)
-    network = damage(intact, **vars(damaging), seed=running.seed)
-    reverse = running.reverse or (presenting.is_y_alone(probes) and network.takes_targets)
-    given = presenting.read(probes, network, reading, out, reverse=reverse, seed=running.seed)
-    dynamics: dict[str, Any] = vars(running) | {"reverse": reverse}
-    dynamics["order"] = values.whole_numbers("--order", running.order)
-    with out.progress("Recalling"):
+    gate = Gate(options.require)
+    _refuse_what_would_be_ignored(options)
+    intact = open_network(options)
+    network = damage(intact, **options.pick(*DAMAGE, "seed"))
+    presented = _presented(options, network)
+    with progress(options, "Recalling"):
         result = network.recall(
-            **given,
-            only=values.names(only),
-            noise=noise,
-            **vars(corrupting),
-            **dynamics,
-            **scoring.keywords(),
+            **presented,
+            **options.pick("only", "reject", *CORRUPTION, *RUNNING),
+            expect=False if options.no_expect else options.expect,
         )
-    out.notes(result.probes.notes)
-    if require is not None:
+    note(options, *result.probes.notes)
+    if options.require is not None:
         _check_judged(result)
-    is_as_read = bool(probes) and not (noise or corrupting.flips)
+
+    is_as_read = bool(options.probes) and not (options.noise or options.flips)
     # Whoever damages a network means to see it fail, and needs no advice.
     advice = after_recall(result, from_files=is_as_read) if network is intact else []
-
-    settings = network_settings(network) | {"weights": weights or DEFAULT_WEIGHTS}
-    settings |= {"probes": probes, "noise": noise, "only": only, "every": showing.every}
-    for group in (result.dynamics, presenting, corrupting, scoring, damaging, reading):
-        settings |= vars(group)
-    _present(result, trace, showing, out, advice, settings)
+    _show(options, result, advice)
     has_classes = network.patterns.classes is not None
     gate.judge(result.rate or 0, "The accuracy" if has_classes else "The share recalled")
 
 
-def _check_display(trace: bool, showing: Showing, out: RecallOutput) -> None:
-    """Refuse, before the work, each option that the chosen output would ignore."""
-    check_plot(showing.plot, (*FIGURES, ".gif"))
-    refuse("without -o", force=out.force and out.output is None)
-    steps = {"trace": trace, "every": showing.every} if showing.plot is None else {}
-    where = f"to --format {out.format}"
-    if out.format == "patterns":
-        refuse(where, explain=showing.explain, numbers=out.numbers, **steps)
-    elif out.format == "csv" and showing.explain:
-        refuse(f"{where} with --explain", **steps)
-    if showing.watch:
-        refuse(where, watch=out.format not in (None, "table"))
-        if not sys.stdout.isatty():
-            raise AssocError(
-                "--watch plays in a terminal, and the output is not one. "
-                "Use --trace, or --plot recall.gif."
-            )
+def _refuse_what_would_be_ignored(options: Options) -> None:
+    if options.output is None:
+        options.refuse("without -o", "force")
+    if options.expect is not None:
+        options.refuse("together with --expect", "no_expect")
+    if options.probes:
+        options.refuse("together with probe files", "random", "state")
+    else:  # only a mask and a typed matrix are left to be read
+        used = ["shape", "ink", "encoding"] if options.mask else []
+        used += ["encoding"] if is_typed_matrix(options.weights) else []
+        options.refuse("without probe files", *READING, but=used)
+    if options.state:
+        options.refuse("together with --state", "random")
+
+    steps = () if options.plot else ("trace", "every")
+    where = f"to --format {options.format}"
+    if options.format == "patterns":
+        options.refuse(where, "explain", "numbers", *steps)
+    elif options.format == "csv" and options.explain:
+        options.refuse(f"{where} with --explain", *steps)
+    if options.format not in (None, "table"):
+        options.refuse(where, "watch")
+    if options.watch and not sys.stdout.isatty():
+        raise AssocError(
+            "--watch plays in a terminal, and the output is not one. "
+            "Use --trace, or --plot recall.gif."
+        )
 
 
-def _check_reading(reading: Reading, weights: str | None, presenting: Presenting) -> None:
-    """With no probe files, only a mask and a typed matrix are left to be read."""
-    used = {"shape", "ink", "encoding"} if presenting.mask else set()
-    used |= {"encoding"} if is_typed(weights) else set()
-    refuse("without probe files", **{k: v for k, v in vars(reading).items() if k not in used})
+def _presented(options: Options, network: "Network") -> dict[str, Any]:
+    """Return the `probes`, `y`, `mask` and `reverse` of `Network.recall`."""
+    from ..noise import Purpose, random_patterns
+
+    if not network.takes_targets:
+        options.refuse("to a network that is not a BAM", "y_state")
+    is_y_alone = bool(options.y_state) and not options.given("probes", "state", "random")
+    reverse = options.reverse or is_y_alone
+    own = network.presented(reverse)
+    like = network.patterns if options.y_state else own
+    mask = _read_mask(options, own) if options.mask else None
+    probes: Patterns | None
+    if options.probes:
+        has_targets = network.takes_targets and not options.y_state
+        probes = read_files(options, options.probes, like=like, mask=mask, targets=has_targets)
+    elif options.random is not None:
+        seed = options.seed
+        probes = random_patterns(options.random, like.shape, seed=seed, purpose=Purpose.STARTS)
+    else:  # with none typed either, the network presents its stored patterns
+        probes = _typed(options.state, "--state", network) if options.state else None
+    y = _typed(options.y_state, "--y-state", network) if options.y_state else None
+    return {"probes": probes, "y": y, "mask": mask, "reverse": reverse}
+
+
+def _typed(texts: list[str], flag: str, network: "Network") -> "Patterns":
+    typed = typed_patterns(texts, flag, binary=network.is_binary)
+    if all(typed.size != layer.size for layer in network.layers):
+        takes = " and ".join(
+            f"{layer.size:,} in {layer.name.upper()}" if layer.name else f"{layer.size:,}"
+            for layer in network.layers
+        )
+        raise AssocError(
+            f"{flag} has {counted(typed.size, 'cell')}, but the network takes {takes}."
+        )
+    return typed
+
+
+def _read_mask(options: Options, own: "Patterns") -> "Patterns":
+    from ..formats.read import read_mask
+
+    mask = read_mask(options.mask, own, **options.pick("shape", "ink", "encoding"))
+    note(options, *mask.notes)
+    if len(mask) == 1:
+        unknown = (mask.cells > 0).sum()
+        note(options, f"{options.mask} makes {unknown:,} of {mask.size:,} cells unknown.")
+    if options.probes and (options.fit or own.preparation.fit):
+        note(options, "The mask is not fitted. It is laid over each probe after that is.")
+    return mask
 
 
 def _check_judged(result: "Recall") -> None:
@@ -229,31 +160,36 @@ def _check_judged(result: "Recall") -> None:
         )
 
 
-def _present(
-    result: "Recall",
-    trace: bool,
-    showing: Showing,
-    out: RecallOutput,
-    advice: list[str],
-    settings: dict[str, Any],
-) -> None:
+def _show(options: Options, result: "Recall", advice: list[str]) -> None:
     from ..report.recall import RecallReport
 
-    trace = trace or (showing.every is not None and not showing.watch)
-    explain = showing.explain or (out.format in HANDOUTS and not trace)
+    every, numbers = options.every, options.numbers
+    trace = options.trace or (every is not None and not options.watch)
+    explain = options.explain or (options.format in HANDOUTS and not trace)
     if explain:
         result.network.check_explainable(result.dynamics, result.steps)
-    if out.output is not None:
-        out.notes(save_patterns(result.restored, out.output, force=out.force))
-    if showing.watch:
+    if options.output is not None:
+        save_patterns(options, result.restored)
+    if options.watch:
         from ..report.recall.watch import watch
 
-        watch(result, showing.every, out.numbers)
-    report = RecallReport(result, trace, showing.every, explain, out.numbers, advice, showing.watch)
-    out.emit(report, settings, showing.plot)
-    if advice and out.format not in (None, "table"):
-        out.notes([" ".join(advice)])
-    if out.format == "patterns":
+        watch(result, every, numbers)
+    report = RecallReport(result, trace, every, explain, numbers, advice, options.watch)
+    emit(options, report, _settings(options, result))
+    if advice and options.format not in (None, "table"):
+        note(options, " ".join(advice))
+    if options.format == "patterns":
         from ..formats.write import dropped
 
-        out.notes(dropped(result.restored, "patterns"))
+        note(options, *dropped(result.restored, "patterns"))
+
+
+def _settings(options: Options, result: "Recall") -> dict[str, Any]:
+    from ..report.report import network_settings
+
+    return {
+        **network_settings(result.network),
+        **options.settings("weights", "probes", "noise", "only", "every"),
+        **vars(result.dynamics),
+        **options.settings(*OTHER_PROBES, *CORRUPTION, *SCORING, *DAMAGE, *READING),
+    }

@@ -1,106 +1,113 @@
-"""What `assoc train` is to store: pattern files, earlier weight files, and typed states."""
+"""What `train` and the experiments store: pattern files, earlier weight files and typed states."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cache
 from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Shape, as_cells
+from ..arrays import Shape, as_cells, is_one_hot
 from ..errors import AssocError
 from ..formats.weights import is_weight_file, load
-from ..models.bam import is_one_hot
-from ..network import Network
 from ..patterns import Patterns, shape_text
 from ..registry import any_takes_targets
-from ..rules.recipe import Recipe
-from .inputs import Pairing, Reading
-from .options import refuse
+from .command import Options
+from .inputs import read_files, read_selected, read_targets, select
+from .options import READING
+from .output import note
+
+if TYPE_CHECKING:
+    from ..experiments.methods import TrainingSet
 
 
-@dataclass(frozen=True)
 class Sources:
-    """The files that were named, and how to read them."""
+    """The files that a command was given to store.
 
-    names: list[str]
-    pairing: Pairing
-    reading: Reading
-    only: str | None
+    Attributes:
+        networks: those of the weight files among them, by path. Their training is continued.
+    """
 
-    @cached_property
-    def earlier(self) -> dict[str, Network]:
-        """The networks of the weight files among them."""
-        return {name: load(name) for name in self.names if is_weight_file(name)}
-
-    def continued(self, recipe: Recipe) -> Recipe:
-        """Go on as the earlier networks were trained, wherever the recipe leaves a choice open."""
-        recipes = {name: recipe.continuing(network) for name, network in self.earlier.items()}
-        first = next(iter(recipes.values()), recipe)
-        if others := [name for name, other in recipes.items() if other != first]:
-            raise AssocError(
-                f"{next(iter(recipes))} and {others[0]} were trained in different ways. "
-                "Choose one with --model, --rule and the rule's options."
-            )
-        return first
-
-    def gather(self, typed: Patterns | None, model: str | None) -> Patterns | None:
-        """Join the patterns of every file and then the typed ones, if there are any."""
-        reading, pairing, paired = self.reading, self.pairing, any_takes_targets(model)
-        if not self.names:
-            unused = vars(reading) | {"shape": None, "encoding": None}  # these serve a matrix too
-            if typed is None:
-                refuse("without patterns", only=self.only, **unused, **vars(pairing))
-                return None
-            refuse("to typed states", **unused)
-        elif typed is None and (not self.earlier or len(self.names) == 1):
-            return pairing.read(self.names, reading, self.only, paired)
-        parts = self._parts(typed, with_targets=paired and pairing.targets is None)
-        with suppress(AssocError):  # else the targets are for all of the patterns
-            parts, pairing = self._with_targets_for_the_new(parts, paired)
-        if paired and pairing.targets is None:
-            parts = _with_room_for_new_codes(parts)
-        else:
-            parts = [part.without_targets() for part in parts]
-        return pairing.select(Patterns.joined(parts), reading, self.only, paired)
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.files: list[str] = options.patterns or []
+        self.networks = {file: load(file) for file in self.files if is_weight_file(file)}
 
     @property
-    def _held(self) -> Patterns | None:
-        return next((network.patterns for network in self.earlier.values()), None)
+    def has_pattern_files(self) -> bool:
+        return any(file not in self.networks for file in self.files)
 
-    def _parts(self, typed: Patterns | None, with_targets: bool) -> list[Patterns]:
-        """Read each weight file, and each run of other files as the earlier patterns were read."""
-        held, parts = self._held, []
-        for is_earlier, names in groupby(self.names, self.earlier.__contains__):
-            if is_earlier:
-                parts += [replace(self.earlier[name].patterns, source=name) for name in names]
+    def read(self, paired: bool, typed: Patterns | None = None, **reading: Any) -> Patterns:
+        """Join the patterns of every file and then the `typed` ones, with targets if `paired`."""
+        options = self.options
+        if not self.networks and typed is None:
+            return read_selected(options, paired, **reading)
+        if not self.has_pattern_files:
+            why = "to a weight file" if typed is None else "to typed states"
+            options.refuse(why, *READING, but=["shape", "encoding"])  # those serve a matrix too
+        has_own_targets = paired and options.targets is None
+        parts = self._parts(typed, targets=has_own_targets, **reading)
+        if has_own_targets:
+            return select(options, Patterns.joined(_with_room_for_new_codes(parts)))
+        if paired and (pairs := self._with_targets_for_the_new(parts)):
+            return pairs.only(options.only) if options.only else pairs
+        return select(options, Patterns.joined([part.without_targets() for part in parts]), paired)
+
+    def training_set(self) -> "TrainingSet":
+        """Read them for an experiment, whose --model and --cutoff are lists."""
+        from ..experiments.methods import TrainingSet
+
+        options, networks = self.options, list(self.networks.values())
+        paired = any_takes_targets(*options.model or [network.model for network in networks])
+
+        @cache
+        def read(cutoff: float | str | None) -> Patterns:
+            patterns = self.read(paired, cutoff=cutoff)
+            note(options, *patterns.notes)
+            return patterns
+
+        cutoffs = options.cutoff or [None]
+        if len(cutoffs) == 1:
+            return TrainingSet(read(cutoffs[0]), networks)
+        return TrainingSet(lambda point: read(point["cutoff"]), networks, {"cutoff": cutoffs})
+
+    def _parts(self, typed: Patterns | None, **reading: Any) -> list[Patterns]:
+        """Take each weight file's patterns, and read each run of other files as those were read."""
+        shape = self.options.shape
+        stored = {file: network.patterns for file, network in self.networks.items()}
+        if not self.has_pattern_files:
+            stored = {file: _folded(patterns, shape) for file, patterns in stored.items()}
+        like, parts = next(iter(stored.values()), None), []
+        for is_stored, files in groupby(self.files, stored.__contains__):
+            if is_stored:
+                parts += [stored[file] for file in files]
             else:
-                parts.append(self.reading.read([*names], targets=with_targets, like=held))
+                parts.append(read_files(self.options, [*files], like=like, **reading))
         if typed is not None:
-            parts.append(
-                _reshaped(typed, parts[0].shape if parts else self.reading.rows_and_columns)
-            )
+            parts.append(_folded(typed, parts[0].shape if parts else shape))
         return parts
 
-    def _with_targets_for_the_new(
-        self, parts: list[Patterns], paired: bool
-    ) -> tuple[list[Patterns], Pairing]:
-        """Spend --targets on the one new part, if the earlier patterns have their own."""
-        new = [at for at, part in enumerate(parts) if part.source not in self.earlier]
-        held = self._held
-        if self.pairing.targets is None or held is None or held.targets is None or len(new) != 1:
-            return parts, self.pairing
+    def _with_targets_for_the_new(self, parts: list[Patterns]) -> Patterns | None:
+        """Join the parts, if --targets are for the one new part and the rest have their own."""
+        new = [at for at, part in enumerate(parts) if part.targets is None]
+        if len(new) != 1 or len(parts) == 1:
+            return None
         (at,) = new
-        pairs = self.pairing.select(parts[at], self.reading, None, paired)
-        return [*parts[:at], pairs, *parts[at + 1 :]], Pairing()
+        targets = read_targets(self.options, len(parts[at]), paired=True)
+        if targets is None or len(targets) != len(parts[at]):
+            return None
+        return Patterns.joined([*parts[:at], parts[at].paired_with(targets), *parts[at + 1 :]])
 
 
-def _reshaped(typed: Patterns, shape: Shape | None) -> Patterns:
-    if shape is None or shape == typed.shape:
-        return typed
-    if typed.shape != (1, shape[0] * shape[1]):
-        raise AssocError(f"--state is {shape_text(typed.shape)}, not {shape_text(shape)}.")
-    return replace(typed, shape=shape)
+def _folded(patterns: Patterns, shape: Shape | None) -> Patterns:
+    """Fold vectors into rows and columns."""
+    if shape is None or shape == patterns.shape:
+        return patterns
+    if patterns.shape != (1, shape[0] * shape[1]):
+        raise AssocError(
+            f"{patterns.source} is {shape_text(patterns.shape)}, not {shape_text(shape)}."
+        )
+    return replace(patterns, shape=shape)
 
 
 def _with_room_for_new_codes(parts: list[Patterns]) -> list[Patterns]:
