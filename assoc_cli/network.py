@@ -323,6 +323,7 @@ class Network(ABC):
         tie: Tie | None = None,
         max_steps: int | None = None,
         temperature: float | None = None,
+        gain: float | None = None,
         clamp: bool = False,
         reverse: bool = False,
         seed: int = 0,
@@ -341,11 +342,12 @@ class Network(ABC):
             mask: a picture, or one for each probe, that is on where the probe is unknown.
             noise, flips: flip exactly this share of the cells, or this many.
             erase, cover: make this share of the cells unknown, or a band of this share of the rows.
-            update: graded, steepest, async, sequential, random or sync; by default, its own.
+            update: graded, steepest, async, sequential, random, sync or metropolis.
             order: the neurons, numbered from 1, in the order that a sequential sweep takes them.
             tie: what a neuron does when its field equals its threshold: keep, plus or minus.
             max_steps: stop each run after this many steps.
             temperature: above 0, neurons follow their fields only by chance.
+            gain: make each neuron take tanh(gain * field). Probes may then hold fractions.
             clamp: never change a probe's known cells.
             reverse: present the probes to a BAM's Y layer.
             seed: the seed of the corruption, of random orders and of the temperature.
@@ -366,6 +368,7 @@ class Network(ABC):
             tie=tie,
             max_steps=max_steps,
             temperature=temperature,
+            gain=gain,
             clamp=clamp,
             reverse=reverse,
             seed=seed,

@@ -100,7 +100,12 @@ def settle(
     def decide(state, i):
         new = wanted(net, state, i, tie)
         if temperature:
-            on = 1 / (1 + math.exp(-2 * net.field(state, i) / net.divisor / temperature))
+            twin = 1 if net.off else 2  # 0/1 units have half the field of their bipolar twin
+            if update == "metropolis" and state[i]:
+                rise = -net.drop(state, i, -state[i]) * twin**2 / net.divisor
+                flips = chance.draw() < math.exp(-max(rise, 0) / temperature)
+                return -state[i] if flips and i not in held else state[i]
+            on = 1 / (1 + math.exp(-2 * twin * net.field(state, i) / net.divisor / temperature))
             new = 1 if chance.draw() < on else -1
         return state[i] if i in held else new
 
@@ -126,9 +131,31 @@ def settle(
                 if update == "async":
                     pick = turn + int(chance.draw() * (size - turn))
                     order[turn], order[pick] = order[pick], order[turn]
-                i = int(chance.draw() * size) if update == "random" else order[turn]
+                i = int(chance.draw() * size) if update in ("random", "metropolis") else order[turn]
                 state = with_cell(state, i, decide(state, i))
         history.append(state)
+
+
+def tanh_steps(net, state, gain, update, steps, stream=1, layers=None):
+    """The activations of bipolar tanh neurons after each step. A BAM's step 1 sets `layers[0]`."""
+    weights, thresholds = (
+        each.astype(float) / net.divisor for each in (net.weights, net.thresholds)
+    )
+    v, size, chance = np.array(state, float), len(state), Chance(stream)
+    history, order, layers = [v.copy()], list(range(size)), layers or [range(size)]
+    for step in range(steps):
+        if update == "sync" or step < len(layers) - 1:
+            layer = list(layers[step % len(layers)])
+            v[layer] = np.tanh(gain * (weights @ v - thresholds))[layer]
+        else:
+            for turn in range(size):
+                if update == "async":
+                    pick = turn + int(chance.draw() * (size - turn))
+                    order[turn], order[pick] = order[pick], order[turn]
+                i = int(chance.draw() * size) if update == "random" else order[turn]
+                v[i] = math.tanh(gain * (weights[i] @ v - thresholds[i]))
+        history.append(v.copy())
+    return np.array(history)
 
 
 def storkey(patterns):

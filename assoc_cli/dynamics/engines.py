@@ -46,7 +46,7 @@ def pairwise_drop(change: int, field: int, self_link: int) -> int:
     return change * (2 * field + change * int(self_link))
 
 
-def add_scaled(total: Integers, row: Integers, factor: int) -> None:
+def add_scaled(total: Numbers, row: Numbers, factor: float) -> None:
     """Add `factor` times `row` to the start of `total`."""
     narrow = total.dtype.type  # or numba widens to 64 bits, and a vector holds a quarter as many
     for j in range(len(row)):

@@ -13,6 +13,7 @@ from .graded import GradedNeurons
 from .kernel import FIXED_POINT
 from .run import NO_LOG, TIE_STATES, Log, Run, make_batch, make_schedule, run_kernel
 from .settings import Dynamics
+from .tanh import TanhNeurons
 
 MATRIX_FROM_RANK = 200
 
@@ -25,6 +26,8 @@ def settle(
     With two layers, step 1 sets the far layer from the presented one under every order. It is one
     matrix product for the whole batch, so it is made here and not in the kernel.
     """
+    if dynamics.gain:
+        return engines.tanh.run(starts, dynamics, streams)
     if dynamics.update == "graded":
         return _run_graded(engines, starts, dynamics, streams, log)
     wiring, clamped = engines.wiring, starts != 0 if dynamics.clamp else None
@@ -82,6 +85,7 @@ def resume(
         make_batch(states, engines.running_sums(states, fields), streams, clamped),
         log,
         divisor=wiring.divisor,
+        is_binary=wiring.binary,
         descends=wiring.descends,
     )
 
@@ -192,6 +196,10 @@ class PairwiseEngines:
     @cached_property
     def graded(self) -> GradedNeurons:
         return GradedNeurons(self.wiring)
+
+    @cached_property
+    def tanh(self) -> TanhNeurons:
+        return TanhNeurons(self.wiring)
 
     def engine(self) -> Engine:
         """Return an engine with scratch space of its own, for one thread."""

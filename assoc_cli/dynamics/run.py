@@ -1,13 +1,13 @@
 """A run of a batch of probes: how it is split up and handed to the kernel, and what comes back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Indices, Integers, Mask, Numbers
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers
 from ..errors import AssocError
 from ..threads import abandoned_flag, cores, thread_pool
 from . import kernel, updates
@@ -41,6 +41,7 @@ class Run(NamedTuple):
     Attributes:
         stops: the kernel's FIXED_POINT, CYCLE, LIMIT or TIE.
         totals: the states summed over the sweeps; it has no columns unless there is a temperature.
+        activations: those of tanh neurons, whose signs are the states.
     """
 
     states: Cells
@@ -48,6 +49,13 @@ class Run(NamedTuple):
     steps: Integers
     changes: Integers
     totals: Integers
+    activations: Floats | None = None
+
+    @classmethod
+    def joined(cls, runs: Iterable["Run"]) -> "Run":
+        """Join the runs of a batch's chunks, in order."""
+        columns = zip(*runs, strict=True)
+        return cls(*(np.concatenate(parts) for parts in columns if parts[0] is not None))
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +156,7 @@ def run_in_chunks(settle_rows: Callable[[slice], Run], count: int, work_per_prob
     rows = -(-count // chunks)
     slices = (slice(start, start + rows) for start in range(0, count, rows))
     with thread_pool(settle_rows) as run:
-        return Run(*map(np.concatenate, zip(*run(slices), strict=True)))
+        return Run.joined(run(slices))
 
 
 def make_schedule(
@@ -175,6 +183,7 @@ def run_kernel(
     log: Log = NO_LOG,
     *,
     divisor: float = 1,
+    is_binary: bool = False,
     descends: bool = True,
     work_per_sum: float = 1,
 ) -> Run:
@@ -182,15 +191,22 @@ def run_kernel(
 
     Args:
         divisor: the engine's fields are this many times the textbook's.
+        is_binary: whether the fields are those of 0/1 units, and so half of their bipolar twin's.
         descends: whether single updates lower an energy, so that they need no watch for cycles.
         work_per_sum: the operations that a change takes, for each of a probe's sums.
     """
     assert dynamics.max_steps is not None
     count, size = batch.states.shape
     limit = int(dynamics.max_steps)
-    beta = min(2 / dynamics.temperature / divisor, 1e9) if dynamics.temperature else None
+    beta = None
+    if dynamics.temperature:
+        beta = min((4 if is_binary else 2) / dynamics.temperature / divisor, 1e9)
     response = updates.Response(TIE_STATES[dynamics.tie], beta, log.every_update)
-    order = _order(engine, dynamics, schedule, batch, response)
+    order: updates.Order
+    if dynamics.update == "metropolis" and beta:
+        order = updates.Metropolis(response, beta / (2 if is_binary else 4))
+    else:
+        order = _order(engine, dynamics, schedule, batch, response)
     may_cycle = dynamics.deterministic and (dynamics.update == "sync" or not descends)
     past = np.zeros((3, size), np.int8) if may_cycle else None
     totals = np.zeros((count, size if beta else 0), np.int64)
@@ -199,19 +215,30 @@ def run_kernel(
     rows = None if log is NO_LOG else log.rows
     run_to_rest = choose_kernel(_expected_visits(dynamics, batch, descends, work_per_sum))
 
-    def call(_: None) -> None:
-        abandoned = np.frombuffer(abandoned_flag(), np.uint8)
+    def call(abandoned: Integers) -> None:
         steps = kernel.Steps(schedule.steps_before, limit, schedule.lead, abandoned)
         run_to_rest(engine, order, steps, batch, rows, past, totals if beta else None, endings)
+
+    interruptibly(
+        call, count * size * size * (limit if dynamics.temperature or not descends else 1)
+    )
+    return Run(batch.states, endings[0], endings[1], endings[2], totals)
+
+
+def interruptibly(loop: Callable[[Integers], None], work: int) -> None:
+    """Call a loop that may be compiled, with a byte that tells it when Ctrl-C has been pressed."""
+
+    def call(_: None) -> None:
+        abandoned = np.frombuffer(abandoned_flag(), np.uint8)
+        loop(abandoned)
         if abandoned[0]:
             raise KeyboardInterrupt  # so that a run that was cut short is never taken for a result
 
-    if count * size * size * (limit if dynamics.temperature or not descends else 1) > LONG_WORK:
+    if work > LONG_WORK:
         with thread_pool(call, jobs=1) as run:
             next(run([None]))
     else:
         call(None)
-    return Run(batch.states, endings[0], endings[1], endings[2], totals)
 
 
 def _expected_visits(
@@ -241,10 +268,9 @@ def _order(
     if dynamics.update == "sync":
         layers = np.array([(layer.start, layer.stop) for layer in schedule.layers], np.int64)
         return updates.Synchronous(response, layers, np.empty(size, np.int8))
-    assert dynamics.update in ("async", "sequential", "random")
     given = schedule.sequence
     sequence = np.arange(size, dtype=np.uint32) if given is None else np.array(given, np.uint32) - 1
-    shuffles, draws = dynamics.update == "async", dynamics.update == "random"
+    shuffles, draws = dynamics.update == "async", dynamics.update in ("random", "metropolis")
     return updates.Asynchronous(
         response, sequence, np.empty_like(sequence), shuffles, draws, schedule.steps_before + 1
     )
@@ -258,11 +284,16 @@ def check_work(cells: int, advice: str) -> None:
         )
 
 
-def choose_kernel(visits: int) -> Callable[..., None]:
-    """Choose plain Python until this process has asked for enough work to repay loading numba."""
+def repays_compiling(visits: int) -> bool:
+    """Tell whether this process has by now asked for enough work to repay loading numba."""
     global _visits_so_far
     _visits_so_far += visits
-    if _visits_so_far < INTERPRETED_VISITS:
+    return _visits_so_far >= INTERPRETED_VISITS
+
+
+def choose_kernel(visits: int) -> Callable[..., None]:
+    """Return the kernel as plain Python, or compiled."""
+    if not repays_compiling(visits):
         return kernel.run_to_rest
     from .compiler import run_to_rest
 

@@ -6,10 +6,13 @@ from typing import Literal, get_args
 
 from ..errors import AssocError, check_choice, check_count, check_range
 
-Update = Literal["graded", "steepest", "async", "sequential", "random", "sync"]
+Update = Literal["graded", "steepest", "async", "sequential", "random", "sync", "metropolis"]
 Tie = Literal["keep", "plus", "minus"]
 
-WARM_UPDATES = ("async", "sequential", "random", "sync")
+GAIN_UPDATES = ("async", "sequential", "random", "sync")
+"""The orders that tanh neurons can take."""
+
+WARM_UPDATES = (*GAIN_UPDATES, "metropolis")
 """The orders that can run under a temperature."""
 
 MAX_STEPS = 10**12
@@ -28,6 +31,7 @@ class Dynamics:
         order: the neurons, numbered from 1, in the order that `sequential` takes them.
         clamp: whether a probe's known cells never change.
         reverse: whether the probe is presented to the last layer instead of the first.
+        gain: if given, a neuron takes tanh(gain * h), and not the sign of h.
     """
 
     update: Update | None = None
@@ -38,6 +42,7 @@ class Dynamics:
     order: Sequence[int] | None = None
     clamp: bool = False
     reverse: bool = False
+    gain: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("update", self.update, get_args(Update))
@@ -48,7 +53,17 @@ class Dynamics:
         if self.temperature and self.update not in (None, *WARM_UPDATES):
             raise AssocError(
                 f'`update="{self.update}"` leaves nothing to chance, so it has no temperature. '
-                "Use async, sequential, random or sync."
+                "Use async, sequential, random, sync or metropolis."
+            )
+        check_range("gain", self.gain, 1e-9, 1e9)
+        if self.gain and (self.temperature or self.tie):
+            raise AssocError(
+                f"`{'tie' if self.tie else 'temperature'}=` is for two-state neurons, and `gain=` "
+                "makes them continuous. Give one of them."
+            )
+        if self.gain and self.update not in (None, *GAIN_UPDATES):
+            raise AssocError(
+                f'`update="{self.update}"` has no `gain=`. Use async, sequential, random or sync.'
             )
         if self.order is not None and self.update not in (None, "sequential"):
             raise AssocError(f'`order=` is for `update="sequential"`, not {self.update}.')
@@ -56,7 +71,7 @@ class Dynamics:
     @property
     def deterministic(self) -> bool:
         """Whether a state alone decides the next one, so that a repeat proves a cycle."""
-        return self.update not in ("async", "random") and not self.temperature
+        return self.update not in ("async", "random", "metropolis") and not self.temperature
 
     @property
     def sweeps(self) -> int:
@@ -72,6 +87,9 @@ def with_defaults(
         if sorted(asked.order) != list(range(1, neurons + 1)):
             raise AssocError(f"`order=` must list each neuron from 1 to {neurons:,} once.")
         update = "sequential"
+    if asked.gain:
+        update = asked.update or (update if update in GAIN_UPDATES else "async")
+        return replace(asked, update=update, max_steps=asked.max_steps or 1000, temperature=0.0)
     if asked.temperature:
         if asked.tie:
             raise AssocError("`tie=` has no meaning under a temperature: chance decides.")

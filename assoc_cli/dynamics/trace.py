@@ -11,6 +11,7 @@ from ..errors import AssocError, check_range
 from ..patterns import MAX_CELLS
 from .run import Log, Run
 from .settings import Dynamics
+from .tanh import TanhNeurons, signs
 
 MAX_CHANGES = 10_000_000
 ONE_UPDATE_A_STEP = ("steepest", "graded")
@@ -20,7 +21,11 @@ MAX_EXPLAINED_UPDATES, MAX_EXPLAINED_NEURONS = 200_000, 4096
 
 
 class SingleRun(NamedTuple):
-    """One probe's row of a `Run`, with its dynamics and the whole state that it started from."""
+    """One probe's row of a `Run`, with its dynamics and the whole state that it started from.
+
+    Attributes:
+        fractions: the start's activations, if tanh neurons were given any between -1 and 1.
+    """
 
     dynamics: Dynamics
     start: Cells
@@ -28,6 +33,12 @@ class SingleRun(NamedTuple):
     stop: int
     steps: int
     changes: int
+    fractions: Floats | None = None
+
+    @property
+    def activations(self) -> Floats:
+        """The start, as tanh neurons take it."""
+        return self.start.astype(np.float64) if self.fractions is None else self.fractions
 
 
 Repeat = Callable[[SingleRun, Log], Run]
@@ -130,7 +141,7 @@ def retrace(
     """
     log = Log(_empty_log(run.changes, run.steps))
     repeat(run, log)
-    trace = _replay(run, log.rows, opening, every, most)
+    trace, _ = _replay(run, log.rows, opening, every, most)
     is_in_sweeps = run.dynamics.update not in ONE_UPDATE_A_STEP
     if trace.updates is not None and is_in_sweeps and run.steps * len(run.start) <= MAX_CHANGES:
         # A frame may follow an update that changed nothing, which only the fuller log names.
@@ -145,6 +156,25 @@ def every_update(repeat: Repeat, run: SingleRun) -> Integers:
     log = Log(_empty_log(int(counting.changes[0]), int(counting.steps[0])), every_update=True)
     repeat(run, log)
     return log.rows
+
+
+def tanh_updates(neurons: TanhNeurons, run: SingleRun, streams: Integers) -> Floats:
+    """Return a row of (step, neuron, potential, new activation) for each update of tanh neurons."""
+    log = _empty_log(run.changes, run.steps).astype(np.float64)
+    neurons.run(run.activations[None], run.dynamics, streams, log)
+    return log
+
+
+def retrace_tanh(
+    updates: Floats, run: SingleRun, opening: int, every: int | None, most: int | None
+) -> Trace:
+    """Do for tanh neurons, from their `updates`, what `retrace` does."""
+    steps, neurons = updates[:, :2].astype(np.int64).T
+    turns = np.arange(len(steps)) - np.searchsorted(steps, steps)
+    log = np.column_stack([steps, turns, neurons, signs(updates[:, 3])])
+    trace, ends = _replay(run, log, opening, every, most)
+    activations = _frames(run.activations, neurons, updates[:, 3], ends)
+    return replace(trace, states=signs(activations), activations=activations)
 
 
 def first_cycle(states: Cells, steps_a_round: int) -> range:
@@ -182,8 +212,11 @@ def _empty_log(changes: int, steps: int) -> Integers:
 
 def _replay(
     run: SingleRun, log: Integers, opening: int, every: int | None, most: int | None
-) -> Trace:
-    """Rebuild frames from a log. Time ticks once a step, or with `every`, once an update."""
+) -> tuple[Trace, Indices]:
+    """Rebuild frames from a log, and count the log's rows that lead up to each.
+
+    Time ticks once a step, or with `every`, once an update.
+    """
     step = log[:, 0]
     if every is None:
         clock, ticks_per_step, marks = step, 1, np.arange(run.steps + 1)
@@ -196,26 +229,28 @@ def _replay(
         last = max(int(clock.max(initial=0)), opening)
         marks = np.unique(np.r_[0, opening:last:every, last])
     marks = marks[thinned(len(marks), most, keep=1 + opening)]
-    states = _frames(run.start, log, np.searchsorted(clock, marks, side="right"))
+    ends = np.searchsorted(clock, marks, side="right")
+    states = _frames(run.start, log[:, 2], log[:, 3], ends)
     updates = np.maximum(marks - opening, 0)
     in_steps = np.minimum(marks, opening) + -(-updates // ticks_per_step)
     is_single = every is not None or run.dynamics.update in ONE_UPDATE_A_STEP
     neurons = _updated(log, updates, run, opening) if is_single else None
-    return Trace(in_steps, states, updates=None if every is None else updates, neurons=neurons)
+    return Trace(
+        in_steps, states, updates=None if every is None else updates, neurons=neurons
+    ), ends
 
 
-def _frames(start: Cells, log: Integers, ends: Indices) -> Cells:
-    """Return the state after each of these counts of the log's changes."""
+def _frames(start: Numbers, neurons: Indices, values: Numbers, ends: Indices) -> Numbers:
+    """Return the state after each of these counts of changes."""
     if len(ends) * len(start) > MAX_CELLS:
         raise AssocError(
             f"A trace of {len(ends):,} frames of {len(start):,} cells passes the limit of "
             f"{MAX_CELLS:,} cells. Take fewer frames with a larger `every=`."
         )
-    _, _, neuron, value = log.T
-    states = np.empty((len(ends), len(start)), np.int8)
+    states = np.empty((len(ends), len(start)), start.dtype)
     state, done = start.copy(), 0
     for frame, end in enumerate(ends):
-        state[neuron[done:end]] = value[done:end]  # of two changes to a neuron, the last stands
+        state[neurons[done:end]] = values[done:end]  # a neuron's last change stands
         states[frame], done = state, end
     return states
 

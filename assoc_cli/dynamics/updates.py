@@ -144,17 +144,52 @@ class Asynchronous(NamedTuple):
             for turn in range(size):
                 turns[turn] = sequence[turn]
         for turn in range(size):
-            if shuffles:  # Fisher and Yates's shuffle, one draw at a time
-                stream = advance(stream)
-                pick = turn + below(stream, size - turn)
-                turns[pick], turns[turn] = turns[turn], turns[pick]
-            if draws:
-                stream = advance(stream)
-                i = below(stream, size)
-            else:
-                i = int(turns[turn])
+            stream, i = next_neuron(turns, turn, shuffles, draws, stream)
             old = int(state[i])
             stream, new = respond(engine.field(state, sums, i), old, tie, beta, stream)
+            if (new != old or log_all) and is_free(probe.clamped, i):
+                changes = change(engine, probe, i, new, log, changes, step, turn)
+        return stream, changes
+
+
+class Metropolis(NamedTuple):
+    """Each step makes N random picks, and flips each with probability min(1, exp(-dE / T)).
+
+    This is the rule of Metropolis and others (1953). An unknown cell has no flip, and is set by
+    `respond`.
+
+    Attributes:
+        scale: what turns the engine's `drop` into -dE / T.
+    """
+
+    response: Response
+    scale: float
+
+    def unstable(self, engine: Engine, probe: Probe, active: int, all_known: bool) -> int:
+        return 0
+
+    def step(
+        self,
+        engine: Engine,
+        probe: Probe,
+        neuron: int,
+        step: int,
+        stream: int,
+        log: Integers | None,
+        changes: int,
+    ) -> tuple[int, int]:
+        (tie, beta, log_unchanged), scale = self
+        log_all, state = log is not None and log_unchanged, probe.state
+        for turn in range(len(state)):
+            stream = advance(stream)
+            i = below(stream, len(state))
+            old, field = int(state[i]), engine.field(state, probe.sums, i)
+            if old:
+                stream = advance(stream)
+                chance = math.exp(min(scale * engine.drop(i, old, -old, field), 0.0))
+                new = -old if (stream >> 31) + 0.5 < 2.0**32 * chance else old
+            else:
+                stream, new = respond(field, old, tie, beta, stream)
             if (new != old or log_all) and is_free(probe.clamped, i):
                 changes = change(engine, probe, i, new, log, changes, step, turn)
         return stream, changes
@@ -197,7 +232,22 @@ class Synchronous(NamedTuple):
         return stream, changes
 
 
-Order = Steepest | Asynchronous | Synchronous
+Order = Steepest | Asynchronous | Metropolis | Synchronous
+
+
+def next_neuron(
+    turns: Indices, turn: int, shuffles: bool, draws: bool, stream: int
+) -> tuple[int, int]:
+    """Return the stream, and the neuron that takes this turn of a sweep."""
+    size = len(turns)
+    if shuffles:  # Fisher and Yates's shuffle, one draw at a time
+        stream = advance(stream)
+        pick = turn + below(stream, size - turn)
+        turns[pick], turns[turn] = turns[turn], turns[pick]
+    if draws:
+        stream = advance(stream)
+        return stream, below(stream, size)
+    return stream, int(turns[turn])
 
 
 def first_unstable(engine: Engine, probe: Probe, tie: int, beta: float | None) -> int:

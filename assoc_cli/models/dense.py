@@ -54,10 +54,13 @@ class Dense(Exemplar):
         return "exponential" if trial.stable.all() else "max"
 
     def resolve(self, dynamics: Dynamics) -> Dynamics:
-        if dynamics.temperature:
-            raise AssocError("`temperature=` is for hopfield and bam networks, not dense ones.")
-        if dynamics.update == "graded":
-            raise AssocError('`update="graded"` is for hopfield and bam networks, not dense ones.')
+        for name in ("temperature", "gain"):
+            if getattr(dynamics, name):
+                raise AssocError(f"`{name}=` is for hopfield and bam networks, not dense ones.")
+        if dynamics.update in ("graded", "metropolis"):
+            raise AssocError(
+                f'`update="{dynamics.update}"` is for hopfield and bam networks, not dense ones.'
+            )
         return super().resolve(dynamics)
 
     @property

@@ -55,7 +55,7 @@ class OneStep(Network):
 
     def resolve(self, dynamics: Dynamics) -> Dynamics:
         self.presented(dynamics.reverse)
-        for name in ("update", "order", "tie", "temperature"):
+        for name in ("update", "order", "tie", "temperature", "gain"):
             if getattr(dynamics, name):
                 raise AssocError(
                     f"`{name}=` has no meaning for a {self.model} network, which has no neurons "
@@ -120,7 +120,7 @@ class Exemplar(Network):
             self.settle_block(starts[rows], dynamics, streams[rows], log)
             for rows in self.index.blocks(max(len(starts), 1))
         ]
-        return Run(*map(np.concatenate, zip(*runs, strict=True)))
+        return Run.joined(runs)
 
     @abstractmethod
     def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:

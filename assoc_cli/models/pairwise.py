@@ -12,7 +12,14 @@ from ..dynamics import pairwise
 from ..dynamics.pairwise import PairwiseEngines
 from ..dynamics.run import NO_LOG, TIE_STATES, Log, Run
 from ..dynamics.settings import Dynamics
-from ..dynamics.trace import NeuronUpdate, SingleRun, Trace, check_working_fits
+from ..dynamics.trace import (
+    NeuronUpdate,
+    SingleRun,
+    Trace,
+    check_working_fits,
+    retrace_tanh,
+    tanh_updates,
+)
 from ..errors import AssocError, check_choice, counted
 from ..network import Network, Training
 from ..patterns import Patterns, shape_text
@@ -20,7 +27,7 @@ from ..registry import find_rule, rules_of
 from ..weights.assembly import Learned, assemble, from_textbook, same_in_binary_units
 from ..weights.on_disk import read_wiring, wiring_arrays
 from ..weights.wiring import Wiring
-from .working import count_updates, work_through
+from .working import count_updates, work_through, work_through_tanh
 
 ANY_COUNT_UP_TO, MOST_IN_A_LARGE_LAYER = 1024, 2048
 
@@ -149,6 +156,9 @@ class Pairwise(Network):
         return pairwise.resume(self._engines, states.copy(), one_more, streams).states
 
     def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
+        if run.dynamics.gain:
+            trace = retrace_tanh(self._tanh_updates(run), run, len(self.layers) - 1, every, most)
+            return replace(trace, energies=self.energy(trace.states))
         trace = super().trace(run, every, most)
         if run.dynamics.update != "graded":
             return trace
@@ -164,7 +174,12 @@ class Pairwise(Network):
         check_working_fits(count_updates(dynamics, steps, neurons), neurons)
 
     def explain(self, run: SingleRun) -> list[NeuronUpdate]:
+        if run.dynamics.gain:
+            return work_through_tanh(self, self.wiring, run, self._tanh_updates(run))
         return work_through(self, self.wiring, run)
+
+    def _tanh_updates(self, run: SingleRun) -> Floats:
+        return tanh_updates(self._engines.tanh, run, self.streams(run.start[None], run.dynamics))
 
 
 def _layer_sizes(patterns: Patterns) -> Shape:

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Cells, Floats, Integers, Numbers
 from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.settings import Dynamics
+from ..dynamics.tanh import signs
 from ..dynamics.trace import ONE_UPDATE_A_STEP, NeuronUpdate, SingleRun, every_update
 from ..network import Network
 from ..weights.annealing import PASSES
@@ -37,6 +38,44 @@ def work_through(network: Network, wiring: Wiring, run: SingleRun) -> list[Neuro
     return updates
 
 
+def work_through_tanh(
+    network: Network, wiring: Wiring, run: SingleRun, log: Floats
+) -> list[NeuronUpdate]:
+    """Return each update of tanh neurons, from a log of them."""
+    dynamics, activations, updates = run.dynamics, run.activations.copy(), []
+    assert dynamics.gain
+    thresholds = wiring.thresholds / wiring.divisor + 0.0
+    gain = dynamics.gain * (2 if wiring.binary else 1)
+
+    def levels(values: Floats) -> Floats:
+        return (1 + values) / 2 if wiring.binary else values.copy()
+
+    for step, rows in groupby(log.tolist(), key=lambda row: int(row[0])):
+        is_pass, inputs = (
+            dynamics.update == "sync" or step < len(wiring.layers),
+            levels(activations),
+        )
+        for _, position, potential, new in rows:
+            at = int(position)
+            inputs = inputs if is_pass else levels(activations)
+            activations[at], (layer, neuron) = new, network.locate(at)
+            updates.append(
+                NeuronUpdate(
+                    step=step,
+                    layer=layer,
+                    neuron=neuron,
+                    field=potential / gain + float(thresholds[at]),
+                    threshold=float(thresholds[at]),
+                    old=float(inputs[at]),
+                    new=float(levels(activations[[at]])[0]),
+                    is_pass=is_pass,
+                    inputs=inputs,
+                    state=signs(activations),
+                )
+            )
+    return updates
+
+
 def count_updates(dynamics: Dynamics, steps: Integers, neurons: int) -> float:
     """Estimate how many lines the working of runs of these lengths has."""
     lengths = steps.astype(np.float64)
@@ -58,7 +97,7 @@ class _Blackboard:
     """One probe's state, with its fields and energy worked out again whenever it changes."""
 
     def __init__(self, network: Network, wiring: Wiring, run: SingleRun) -> None:
-        self.network, self.temperature = network, run.dynamics.temperature
+        self.network, self.dynamics = network, run.dynamics
         self.wiring, self.thresholds = wiring, wiring.thresholds / wiring.divisor + 0.0
         self.move_to(run.start)
 
@@ -97,8 +136,8 @@ class _Blackboard:
         layer, neuron = self.network.locate(position)
         field, threshold = float(fields[position]), float(self.thresholds[position])
         probability = None
-        if self.temperature and step >= len(self.wiring.layers):  # a BAM's first pass is cold
-            probability = (1 + math.tanh((field - threshold) / self.temperature)) / 2
+        if self.dynamics.temperature and step >= len(self.wiring.layers):  # a BAM's step 1 is cold
+            probability = self._chance_of_on(position, field - threshold, old)
         return NeuronUpdate(
             step=step,
             layer=layer,
@@ -113,6 +152,18 @@ class _Blackboard:
             inputs=inputs,
             state=self.state,
         )
+
+    def _chance_of_on(self, position: int, excess: float, old: float | None) -> float:
+        """Return the chance that a warm neuron, this far past its threshold, ends its update on."""
+        wiring, temperature = self.wiring, self.dynamics.temperature or 1
+        excess *= 2 if wiring.binary else 1  # as its bipolar twin's
+        is_unknown = old is None or (old == 0 and not wiring.binary)
+        if self.dynamics.update != "metropolis" or is_unknown:
+            return (1 + math.tanh(excess / temperature)) / 2
+        state = 1 if old == 1 else -1
+        rise = 2 * state * excess - 2 * float(wiring.self_links[position]) / wiring.divisor
+        flips = math.exp(-max(rise, 0) / temperature)
+        return 1 - flips if state > 0 else flips
 
 
 def _graded_passes(run: SingleRun, board: _Blackboard) -> Iterator[NeuronUpdate]:

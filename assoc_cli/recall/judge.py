@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -64,13 +65,14 @@ def judge(
     streams: Integers | None = None,
     *,
     reject: float | None = None,
+    fractions: Floats | None = None,
 ) -> "Verdict":
     """Run whole states under resolved dynamics, and judge how each ends. See `Verdict`."""
     check_range("reject", reject, 0, 1)
     if reject is not None and not len(network.patterns):
         raise AssocError("`reject=` compares probes with stored patterns, and there are none.")
-    run = network.run(starts, dynamics, streams)
-    return Verdict(network, dynamics, starts, run, expected, reject)
+    run = network.run(starts if fractions is None else cast(Cells, fractions), dynamics, streams)
+    return Verdict(network, dynamics, starts, run, expected, reject, fractions)
 
 
 def judge_ends(
@@ -92,6 +94,7 @@ class Verdict:
         starts: the network's whole state as each probe was presented.
         expected: the position of a stored pattern that is right, or NONE, or UNSTORED.
         reject: the share of a probe's known cells that may differ from its result.
+        fractions: the activations that tanh neurons started from, of which `starts` are the signs.
     """
 
     network: Network
@@ -100,6 +103,7 @@ class Verdict:
     run: Run | Decision
     expected: Indices
     reject: float | None = None
+    fractions: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -114,14 +118,14 @@ class Verdict:
         return arrived & self._is_as_expected
 
     def came_back(self, max_error: float) -> Mask:
-        """Tell which runs ended with at most this share of wrong bits, as capacity is defined.
+        """Tell which runs came to rest with at most this share of wrong bits, as capacity asks.
 
         A few wrong bits may be all that a sparse pattern has, or all that parts it from another. So
         in every layer, the state must be nearer to its own pattern than to any other, or to blank.
         """
         network = self.network
         passes = self.wrong_bits <= int(Decimal(str(max_error)) * network.stored.shape[1])
-        passes &= ~self.is_cut_short
+        passes &= ~self.is_cut_short & (self.run.stops != kernel.CYCLE)
         if network.patterns.classes:
             passes &= self.is_correct
         for layer in network.layers:
@@ -263,8 +267,13 @@ class Verdict:
 
     @cached_property
     def overlaps(self) -> Floats:
-        """The overlap with the reference, from -1 to 1; under a temperature, its mean over time."""
+        """The overlap with the reference, from -1 to 1; under a temperature, its mean over time.
+
+        That of tanh neurons is taken from their activations, and not from the signs.
+        """
         references, run = self._stored(self.references), self.run
+        if isinstance(run, Run) and run.activations is not None:
+            return (run.activations * references).mean(axis=1)
         if not self.dynamics.temperature:
             return (run.states * references).sum(axis=1, dtype=np.int32) / references.shape[1]
         return (run.totals * references).sum(axis=1) / (references.shape[1] * run.steps)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NONE, Cells, Indices, Mask, Shape
+from ..arrays import NONE, Cells, Floats, Indices, Mask, Shape
+from ..dynamics.settings import Dynamics
 from ..errors import AssocError, counted
 from ..network import Network
 from ..patterns import Patterns, as_patterns, shape_text
@@ -22,15 +24,18 @@ class Probes:
             are shown to the other layer.
         expected: for each, the position of a stored pattern that is right, or NONE, or UNSTORED.
         by_name: whether some answer is known only because a probe shares a stored pattern's name.
+        magnitudes: for tanh neurons that start from fractions, the size of each in a whole state.
     """
 
     patterns: Patterns
     expected: Indices
     by_name: bool = False
+    magnitudes: Floats | None = None
 
     def take(self, rows: Sequence[int]) -> "Probes":
         """Return the probes at these positions."""
-        return Probes(self.patterns.take(rows), self.expected[rows], self.by_name)
+        magnitudes = None if self.magnitudes is None else self.magnitudes[rows]
+        return Probes(self.patterns.take(rows), self.expected[rows], self.by_name, magnitudes)
 
     def starts(self, network: Network, reverse: bool) -> Cells:
         """Return the network's whole state as each probe is presented."""
@@ -43,14 +48,19 @@ class Probes:
 def make_probes(
     network: Network,
     given: Patterns | ArrayLike | None,
+    dynamics: Dynamics,
     *,
     y: Patterns | ArrayLike | None,
     mask: Patterns | ArrayLike | None,
     expect: str | bool | None,
-    reverse: bool,
 ) -> Probes:
     """Check what `Network.recall` was given against the network, and work out the answers."""
+    reverse, magnitudes = dynamics.reverse, {}
     own = network.presented(reverse)
+    if dynamics.gain and _holds_fractions(given):
+        given, magnitudes[int(reverse and y is None)] = _signs_and_sizes(given, network.is_binary)
+    if dynamics.gain and _holds_fractions(y):
+        y, magnitudes[1] = _signs_and_sizes(y, network.is_binary)
     if y is not None:
         probes = _with_y_side(network, given, y, reverse)
     elif given is not None:
@@ -65,7 +75,32 @@ def make_probes(
         probes = replace(probes, expected=np.full(len(probes.patterns), position))
     elif expect is not False and given is not None:
         probes = _judged_by_name(probes, own)
+    if magnitudes:
+        whole = np.ones((len(probes.patterns), network.stored.shape[1]))
+        for at, sizes in magnitudes.items():
+            whole[:, network.layers[at].cells] = sizes.reshape(-1, network.layers[at].size)
+        probes = replace(probes, magnitudes=whole)
     return probes if mask is None else _masked(probes, as_patterns(mask, own.shape))
+
+
+def _holds_fractions(given: Patterns | ArrayLike | None) -> bool:
+    """Tell whether an array is more than on, off and NaN. Beside a -1, a 0 is a fraction."""
+    if given is None or isinstance(given, Patterns):
+        return False
+    try:
+        values = set(np.unique(np.nan_to_num(np.asarray(given, float), nan=1)).tolist())
+    except (TypeError, ValueError):
+        return False  # it is refused as a pattern, with the cause
+    return not (values <= {0, 1} or values <= {-1, 1})
+
+
+def _signs_and_sizes(given: Any, is_binary: bool) -> tuple[Floats, Floats]:
+    """Split activations into a pattern, with NaN where they are neutral, and their magnitudes."""
+    values = np.asarray(given, float)
+    activations = np.nan_to_num(2 * values - 1 if is_binary else values)
+    if np.abs(activations).max() > 1:
+        raise AssocError(f"An activation is from {0 if is_binary else -1} to 1.")
+    return np.where(activations == 0, np.nan, np.sign(activations)), np.abs(activations)
 
 
 def _fits(shape: Shape, layer: Shape) -> bool:

@@ -36,12 +36,14 @@ def recall(
 ) -> "Recall":
     """Make the probes, corrupt them, run them and judge them. See `Network.recall`."""
     dynamics = network.resolve(dynamics)
-    probes = make_probes(network, given, y=y, mask=mask, expect=expect, reverse=dynamics.reverse)
+    probes = make_probes(network, given, dynamics, y=y, mask=mask, expect=expect)
     probes = replace(probes, patterns=corruption.of(probes.patterns, dynamics.seed))
     if only is not None:  # after the noise, so that a probe is the same with or without it
         probes = probes.take(probes.patterns.find(only))
     starts = probes.starts(network, dynamics.reverse)
-    return Recall(probes, judge(network, dynamics, starts, probes.expected, reject=reject))
+    fractions = None if probes.magnitudes is None else starts * probes.magnitudes
+    verdict = judge(network, dynamics, starts, probes.expected, reject=reject, fractions=fractions)
+    return Recall(probes, verdict)
 
 
 class Comparison(NamedTuple):
@@ -109,6 +111,11 @@ class Recall(Table):
         """A BAM's final Y layer."""
         _, *others = self.network.layers
         return self.run.states[:, others[0].cells] if others else None
+
+    @property
+    def activations(self) -> Floats | None:
+        """The final activations of tanh neurons, from -1 to 1; for a BAM, X's and then Y's."""
+        return self.run.activations if isinstance(self.run, Run) else None
 
     @property
     def restored(self) -> Patterns:
@@ -210,6 +217,12 @@ class Recall(Table):
         return self.correct / self.judged if self.judged else None
 
     @property
+    def balanced_rate(self) -> float | None:
+        """With classes, the mean of each expected class's own rate, so that a rare one counts."""
+        rates = [row.get(name, 0) / sum(row.values()) for name, row in self.confusion.items()]
+        return sum(rates) / len(rates) if rates else None
+
+    @property
     def confusion(self) -> dict[str, dict[str | None, int]]:
         """With classes, how often each expected class was found as each class, or as None."""
         table: dict[str, dict[str | None, int]] = {}
@@ -238,8 +251,13 @@ class Recall(Table):
     def single_run(self, probe: int) -> SingleRun:
         """Return all that the network needs to make one probe's run again."""
         run = self.run
-        counts = (int(column[probe]) for column in (run.stops, run.steps, run.changes))
-        return SingleRun(self.dynamics, self.starts[probe], run.states[probe], *counts)
+        fractions = None if self.verdict.fractions is None else self.verdict.fractions[probe]
+        stop, steps, changes = (
+            int(column[probe]) for column in (run.stops, run.steps, run.changes)
+        )
+        return SingleRun(
+            self.dynamics, self.starts[probe], run.states[probe], stop, steps, changes, fractions
+        )
 
     @property
     def references(self) -> Indices:
