@@ -116,3 +116,13 @@ def test_metropolis_with_no_heat_is_the_random_order():
 def test_what_has_no_meaning_with_a_gain_is_refused(how, words):
     with pytest.raises(assoc.AssocError, match=words):
         few(1, 4).recall(gain=2, **how)
+
+
+def test_fractions_are_typed_as_decimals_or_ratios(assoc):
+    assoc('train --state "1 1 -1 -1" --rule hebb --diagonal 1')
+    line = 'recall --state "0.5 ? -1/4 0" --update sync --trace --format json'
+    (result,) = assoc(f"{line} --gain 2").json["results"]
+    first, second, *_ = (frame["activations"] for frame in result["trace"])
+    assert first == [0.5, 0, -0.25, 0]
+    assert second == pytest.approx(np.tanh(2 * 0.75 / 4) * np.array([1, 1, -1, -1]))
+    assert "--gain" in assoc(line).err

@@ -1,6 +1,8 @@
 """Opening what a command's options name: networks, pattern files and typed states."""
 
+import math
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from ..errors import AssocError, counted
@@ -105,6 +107,21 @@ def typed_patterns(texts: list[str], flag: str, *, binary: bool = False) -> "Pat
         )
     cells = np.array([_CELLS[symbol] for symbol in symbols], np.int8).reshape(len(texts), -1)
     return Patterns(cells, shapes.pop(), (None,) * len(texts), source=flag)
+
+
+def typed_activations(texts: list[str], sizes: Collection[int]) -> list[list[float]] | None:
+    """Read a vector such as "0.5 -1/4 ? 1" from each text, if all have one of these sizes."""
+    from fractions import Fraction
+
+    rows = [re.split(f"{_SEPARATORS}|;", text.replace("\u2212", "-")) for text in texts]
+    try:
+        vectors = [
+            [math.nan if word == "?" else float(Fraction(word)) for word in row if word]
+            for row in rows
+        ]
+    except (ValueError, ArithmeticError):
+        return None
+    return vectors if {len(vector) for vector in vectors} in ({size} for size in sizes) else None
 
 
 def _symbols(row: str, text: str, flag: str) -> list[str]:

@@ -173,6 +173,7 @@ PANELS = {
         "temperature": Option(
             number("T"), "Stochastic neurons at this temperature, for 1,000 sweeps by default."
         ),
+        "gain": Option(number("G"), "Continuous neurons, which take tanh(G h) and not its sign."),
         "clamp": Option(SWITCH, "Hold the probe's known cells fixed."),
         "reverse": Option(SWITCH, "Present the probes to a BAM's Y layer."),
     },

@@ -3,19 +3,21 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from ..errors import AssocError, counted, listed
+from ..errors import AssocError, counted, flag_for, listed
 from .command import Options, command
-from .inputs import is_typed_matrix, open_network, read_files, typed_patterns
+from .inputs import is_typed_matrix, open_network, read_files, typed_activations, typed_patterns
 from .options import CORRUPTION, DAMAGE, DYNAMICS, FORMATS, READING, choice, figure
 from .output import Gate, emit, note, progress, save_patterns
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from ..network import Network
     from ..patterns import Patterns
     from ..recall.result import Recall
 
 OTHER_PROBES = ("state", "y_state", "random", "mask")
-RUNNING = (*DYNAMICS, "temperature", "clamp")
+RUNNING = (*DYNAMICS, "temperature", "gain", "clamp")
 SCORING = ("expect", "no_expect", "reject")
 SHOWING = ("every", "explain", "watch", "numbers", "plot", "output", "force")
 HANDOUTS = ("markdown", "latex")
@@ -110,7 +112,7 @@ def _presented(options: Options, network: "Network") -> dict[str, Any]:
     own = network.presented(reverse)
     like = network.patterns if options.y_state else own
     mask = _read_mask(options, own) if options.mask else None
-    probes: Patterns | None
+    probes: Patterns | ArrayLike | None
     if options.probes:
         has_targets = network.takes_targets and not options.y_state
         probes = read_files(options, options.probes, like=like, mask=mask, targets=has_targets)
@@ -118,12 +120,18 @@ def _presented(options: Options, network: "Network") -> dict[str, Any]:
         seed = options.seed
         probes = random_patterns(options.random, like.shape, seed=seed, purpose=Purpose.STARTS)
     else:  # with none typed either, the network presents its stored patterns
-        probes = _typed(options.state, "--state", network) if options.state else None
-    y = _typed(options.y_state, "--y-state", network) if options.y_state else None
+        probes = _typed(options, "state", network) if options.state else None
+    y = _typed(options, "y_state", network) if options.y_state else None
     return {"probes": probes, "y": y, "mask": mask, "reverse": reverse}
 
 
-def _typed(texts: list[str], flag: str, network: "Network") -> "Patterns":
+def _typed(options: Options, name: str, network: "Network") -> "Patterns | ArrayLike":
+    texts, flag = getattr(options, name), flag_for(name)
+    if activations := typed_activations(texts, [layer.size for layer in network.layers]):
+        if options.gain:
+            return activations
+        if any(0 < abs(value) < 1 for vector in activations for value in vector):
+            raise AssocError(f"{flag} has a fraction, which only tanh neurons take. Add --gain.")
     typed = typed_patterns(texts, flag, binary=network.is_binary)
     if all(typed.size != layer.size for layer in network.layers):
         takes = " and ".join(
