@@ -5,7 +5,6 @@ import reference
 import assoc_cli as assoc
 from assoc_cli.advice import after_training
 from assoc_cli.experiments.checkup import check
-from assoc_cli.models.hopfield import Hopfield
 
 PROJECTIONS = ["projection", "iterative-projection", "delta"]
 ALPHABET = assoc.read_patterns("alphabet.yaml")
@@ -109,12 +108,14 @@ def test_learned_thresholds_make_the_same_network_on_binary_units(rule):
     assert (bipolar.recall(noise=0.3).states == binary.recall(noise=0.3).states).all()
 
 
-def test_the_default_rule_goes_by_size():
-    sizes = [(2, 30), (3000, 1024), (1025, 1025), (1026, 1025), (2048, 3000), (2049, 3000)]
-    rules = [Hopfield.default_rule(assoc.random_patterns(*size)) for size in sizes]
-    assert rules == ["robust"] * 3 + ["projection", "robust", "projection"]
-    with pytest.raises(assoc.AssocError, match="up to 4,096 patterns"):
-        assoc.train(assoc.random_patterns(4097, 4097), rule="robust")
+@pytest.mark.parametrize(("count", "names_projection"), [(4097, True), (4100, False)])
+def test_past_its_limit_the_default_rule_refuses_and_names_what_serves(count, names_projection):
+    with pytest.raises(assoc.AssocError, match=r'up to 4,096 patterns.*model="dense"') as caught:
+        assoc.train(assoc.random_patterns(count, 4100))
+    assert ("projection" in str(caught.value)) == names_projection
+
+
+def test_two_large_pictures_get_the_default_bam():
     two_pictures = assoc.train(assoc.random_patterns(2, 5000), model="bam")
     assert two_pictures.training.rule == "robust"
     assert two_pictures.stable.all()

@@ -20,16 +20,14 @@ from ..dynamics.trace import (
     retrace_tanh,
     tanh_updates,
 )
-from ..errors import AssocError, check_choice, counted
+from ..errors import check_choice, counted
 from ..network import Network, Training
-from ..patterns import Patterns, shape_text
-from ..registry import find_rule, rules_of
-from ..weights.assembly import Learned, assemble, from_textbook, same_in_binary_units
+from ..patterns import Patterns
+from ..registry import find_rule
+from ..weights.assembly import Learned, as_learned, assemble, same_in_binary_units
 from ..weights.on_disk import read_wiring, wiring_arrays
 from ..weights.wiring import Wiring
 from .working import count_updates, work_through, work_through_tanh
-
-ANY_COUNT_UP_TO, MOST_IN_A_LARGE_LAYER = 1024, 2048
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,26 +37,9 @@ class Pairwise(Network):
     wiring: Wiring
 
     @classmethod
-    def default_rule(cls, patterns: Patterns) -> str:
-        """Choose `projection` for so many patterns in a large layer that `robust` takes minutes."""
-        size = max(_layer_sizes(patterns))
-        is_quick = size <= ANY_COUNT_UP_TO or len(patterns) <= min(size, MOST_IN_A_LARGE_LAYER)
-        if is_quick or "projection" not in rules_of(cls.model):
-            return super().default_rule(patterns)
-        return "projection"
-
-    @classmethod
     def from_rule(cls, patterns: Patterns, training: Training, learned: Any) -> Self:
         """Take a `Learned`, or the textbook's matrix, or that matrix and its thresholds."""
-        if not isinstance(learned, Learned):
-            parts = learned if isinstance(learned, tuple) and len(learned) == 2 else (learned,)
-            learned = from_textbook(*parts, two_layers=cls.takes_targets)
-        needed = _layer_sizes(patterns)
-        if learned.weights.shape != needed:
-            raise AssocError(
-                f"The matrix is {shape_text(learned.weights.shape)}, but the patterns need "
-                f"{shape_text(needed)}."
-            )
+        learned = as_learned(learned, _layer_sizes(patterns), two_layers=cls.takes_targets)
         update = training.update or (None if learned.annealing is None else "graded")
         wiring = cls._wiring(learned, training)
         return cls(patterns, replace(training, notes=learned.notes, update=update), wiring)

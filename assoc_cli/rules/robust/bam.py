@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Cells, Floats, Indices
-from ...models.bam import is_one_hot
+from ...arrays import Cells, Floats, Indices, is_one_hot
 from ...nearest.search import overlap_blocks
 from ...network import Progress
 from ...threads import one_core
@@ -25,7 +24,7 @@ from .parameterisation import (
 )
 from .storage import Trained, holds, store, train
 
-TEST_SEVERITY = 0.55
+TEST_SEVERITIES = (0.55,) * 16
 """One matrix is tested on probes with up to a fifth of their cells flipped, or half unknown."""
 
 BRIEF_STEPS, PROMISING = 100, 0.85
@@ -67,8 +66,8 @@ def _one_matrix_or_two(
     shared, goals = TwoLayers(bases, shared=True), cues[np.unique(answers)]
 
     def rate_of(trained: Trained) -> float:
-        return Task(trained.parameterisation, cues, answers, seed=1).recall_rate(
-            trained.fit, TEST_SEVERITY
+        return Task(trained.parameterisation, cues, answers).recall_rate(
+            trained.fit, TEST_SEVERITIES
         )
 
     one, rate = Trained(shared, fit(shared, cues, answers, None, BRIEF_STEPS)), -1.0

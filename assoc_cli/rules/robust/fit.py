@@ -13,20 +13,34 @@ from ...arrays import Floats, Indices, Mask
 from ...network import Progress
 from ...weights.annealing import PASSES
 from ..optimisers import Adam
-from .parameterisation import Affine, Basis, Parameterisation
+from .parameterisation import COMPLETE_RIDGE, Affine, Basis, Parameterisation
 
 ROWS, ALL_PASSES_EVERY = 16, 8
 """The annealing is trained as 16 rows. A step makes a pass a row; every eighth makes `PASSES`."""
 
-# These were tuned on bitmap fonts and random patterns.
-SMALL_BATCH, LARGE_BATCH = 48, 64
-STEPS_PER_PATTERN, MOST_STEPS = 24, 900
-WEIGHT_RATE, ANNEALING_RATE = 0.1, 0.01
+# These were tuned on bitmap fonts, handwritten digits and random patterns.
+SMALL_BATCH, LARGE_BATCH = 32, 64
+WEIGHT_RATE, ANNEALING_RATE = 0.1, 0.04
 MOST_FAILURES = 0.6  # damage is eased while more of the probes than this are lost
-FLAWLESS_PROBES = 2000  # training ends early once this many in a row are recalled
+HINGE_BATCH = 128  # a step checks the margins of this many stored patterns at most
 
-WORK_PER_PATTERN, MOST_WORK = 1.5e9, 1e11
-"""The budget, in multiplications. It is counted and not timed, so that training repeats."""
+STEPS_PER_PATTERN, MOST_STEPS = 24, 900
+"""Training stops after this many steps, as more gained little on any set that was tried."""
+
+FLAWLESS_PROBES = 2000
+"""It stops sooner once this many probes in a row are recalled."""
+
+WORK_PER_PATTERN, MOST_WORK, FEWEST_STEPS = 1.5e9, 1e11, 12
+"""The first round's length, in multiplications: counted and not timed, so that training repeats."""
+
+WORTHWHILE_GAIN, GAIN_PER_WORK = 0.015, 5e-14
+"""Another round follows one that raised the test probes' rate of recall by this much.
+
+A round that takes many seconds must gain more, in proportion to its multiplications.
+"""
+
+TEST_SEVERITIES = (0.125, 0.25, 0.5, 0.75, 0.875, 1)
+TEST_BATCH = 64
 
 
 class Fit(NamedTuple):
@@ -43,60 +57,103 @@ def fit(
     progress: Progress | None,
     most_steps: int | None = None,
 ) -> Fit:
-    """Train a network so that damaged copies of `cues` reach the rows that `answers` name."""
+    """Train a network so that damaged copies of `cues` reach the rows that `answers` name.
+
+    Training goes in rounds, each twice as long as the last, for as long as they help. The learning
+    rate falls to zero within each round, so any of them can be the last. A small network can afford
+    all its steps in one.
+    """
     task = Task(parameterisation, cues, answers)
-    current = _first_fit(task)
-    batch, steps = _budget(task)
-    steps = min(steps, most_steps or steps)
-    rank = max(basis.rank for basis in parameterisation.bases)
-    optimisers = (
-        Adam(current.parameters, min(WEIGHT_RATE / rank**0.5, 1 / rank)),
-        Adam(current.annealing, ANNEALING_RATE),
+    batch, work_per_step, rounds = _plan(task)
+    if most_steps:
+        rounds = [min(rounds[0], most_steps)]
+    trainer = _Trainer(task, batch)
+    best, best_rate = (
+        trainer.snapshot(),
+        task.recall_rate(trainer.current, TEST_SEVERITIES) if rounds[1:] else 0,
     )
-    severity, flawless = min(1, 0.4 * cues.shape[1] / len(cues)), 0
-    for step in range(1, steps + 1):
-        gradients, lost = task.gradient(
-            current, batch, severity, all_passes=step % ALL_PASSES_EVERY == 0
-        )
-        for optimiser, gradient in zip(optimisers, gradients, strict=True):
-            optimiser.step(gradient, rate_factor=min(step / 10, 1 - step / (steps + 1)))
-        excess = lost.sum() - MOST_FAILURES * len(lost)
-        severity = float(np.clip(severity * (1 - 0.05 * excess / batch), 0.05, 1))
-        flawless = 0 if lost.any() or severity < 1 else flawless + batch
-        if progress:
-            progress(step, steps)
-        if flawless >= FLAWLESS_PROBES:
+    for steps in rounds:
+        for step in range(1, steps + 1):
+            trainer.step(rate_factor=min(step / 10, 1 - step / (steps + 1)))
+            if progress:
+                progress(trainer.steps, sum(rounds))
+            if trainer.flawless >= FLAWLESS_PROBES:
+                return trainer.current
+        if len(rounds) == 1:
+            return trainer.current
+        gain = task.recall_rate(trainer.current, TEST_SEVERITIES) - best_rate
+        if gain >= 0:
+            best, best_rate = trainer.snapshot(), best_rate + gain
+        worthwhile = max(WORTHWHILE_GAIN, GAIN_PER_WORK * work_per_step * steps)
+        if min(gain, 1 - best_rate) < worthwhile:
             break
-    return current
+    return best
+
+
+def _plan(task: "Task") -> tuple[int, int, list[int]]:
+    """Return the batch size, a step's multiplications, and the steps of each possible round."""
+    (count, size), bases = task.goals.shape, task.parameterisation.bases
+    # A pass multiplies three times, and its work on each cell costs about 130 multiplications.
+    per_state = 3 * task.parameterisation.multiplications() + 130 * size
+    per_probe = per_state * (ROWS + (PASSES - ROWS) // ALL_PASSES_EVERY) // len(bases)
+    rank = max(basis.rank for basis in bases)
+    per_step = min(count, HINGE_BATCH) * per_state + 4 * size * rank**2
+    work = min(WORK_PER_PATTERN * count, MOST_WORK)
+    # Patterns that outnumber the neurons have narrow basins, however long they are trained.
+    most = int(min(STEPS_PER_PATTERN * count, MOST_STEPS) * min(1, size / count) ** 2)
+    batch = int(np.clip(work / max(most, 1) // per_probe, SMALL_BATCH, LARGE_BATCH))
+    per_step += batch * per_probe
+    rounds = [min(most, max(int(work / per_step), FEWEST_STEPS))]
+    while 0 < 2 * rounds[-1] <= most - sum(rounds):
+        rounds.append(2 * rounds[-1])
+    return batch, per_step, rounds
+
+
+class _Trainer:
+    """Adam on a task, with the damage as severe as the network can learn from.
+
+    Attributes:
+        current: the network, whose arrays each step changes in place.
+        flawless: how many probes in a row were recalled, at full severity.
+    """
+
+    def __init__(self, task: "Task", batch: int) -> None:
+        self._task, self._batch, self.current = task, batch, _first_fit(task)
+        bases, count = task.parameterisation.bases, len(task.goals)
+        rank = max(basis.rank for basis in bases)
+        # Stronger whitening shortens the coordinates, so the parameters have further to go.
+        stretch = (COMPLETE_RIDGE / max(basis.ridge for basis in bases)) ** 0.5
+        self._optimisers = (
+            Adam(self.current.parameters, stretch * min(WEIGHT_RATE / rank**0.5, 1 / rank)),
+            Adam(self.current.annealing, ANNEALING_RATE),
+        )
+        self._severity = min(1, 0.4 * task.neurons / count)
+        self.steps = self.flawless = 0
+
+    def step(self, rate_factor: float) -> None:
+        """Learn from one fresh batch."""
+        self.steps += 1
+        all_passes = self.steps % ALL_PASSES_EVERY == 0
+        gradients, lost = self._task.gradient(self.current, self._batch, self._severity, all_passes)
+        for optimiser, gradient in zip(self._optimisers, gradients, strict=True):
+            optimiser.step(gradient, rate_factor)
+        excess = (lost.sum() - MOST_FAILURES * len(lost)) / self._batch
+        self._severity = float(np.clip(self._severity * (1 - 0.05 * excess), 0.05, 1))
+        self.flawless = 0 if lost.any() or self._severity < 1 else self.flawless + self._batch
+
+    def snapshot(self) -> Fit:
+        return Fit(self.current.parameters.copy(), self.current.annealing.copy())
 
 
 def _first_fit(task: "Task") -> Fit:
     """Return a ridge regression with a mean margin of 1, and an annealing that usually serves."""
     parameters = task.parameterisation.initial_parameters().astype(np.float32)
     parameters /= max(np.abs(task.parameterisation.margins(parameters, task.goals)).mean(), 1e-3)
-    gains = np.geomspace(1.4, 2.4, ROWS)
-    onsager_terms = np.append(-0.6 * (1 - 0.5 ** np.arange(ROWS - 1)), 0)
-    leaks, external_fields = (
-        np.linspace(0.2, -0.1, ROWS),
-        np.linspace(0.4, 0.25, ROWS),
-    )
-    annealing = np.column_stack([gains, leaks, onsager_terms, external_fields])
-    return Fit(
-        parameters, np.tile(annealing, (len(task.parameterisation.bases), 1, 1)).astype(np.float32)
-    )
-
-
-def _budget(task: "Task") -> tuple[int, int]:
-    """Return the batch size, and as many steps as help or as the budget allows."""
-    (count, size), bases = task.goals.shape, task.parameterisation.bases
-    # A pass multiplies three times, and its work on each cell costs about 130 multiplications.
-    per_state = 3 * task.parameterisation.multiplications() + 130 * size
-    per_probe = per_state * (ROWS + (PASSES - ROWS) // ALL_PASSES_EVERY) // len(bases)
-    per_step = count * per_state + 4 * size * max(basis.rank for basis in bases) ** 2
-    work = min(WORK_PER_PATTERN * count, MOST_WORK)
-    useful = min(STEPS_PER_PATTERN * count, MOST_STEPS) * min(1, size / count) ** 2
-    batch = int(np.clip(work / useful // per_probe, SMALL_BATCH, LARGE_BATCH))
-    return batch, int(min(useful, work / (batch * per_probe + per_step)))
+    gains, leaks = np.geomspace(1.4, 3.2, ROWS), np.full(ROWS, 0.3)
+    onsager_terms = np.append(-0.5 * (1 - 0.5 ** np.arange(ROWS - 1)), 0)
+    table = np.column_stack([gains, leaks, onsager_terms, np.geomspace(0.6, 0.15, ROWS)])
+    layers = len(task.parameterisation.bases)
+    return Fit(parameters, np.tile(table, (layers, 1, 1)).astype(np.float32))
 
 
 def rows_of_passes(layers: int) -> Indices:
@@ -115,36 +172,37 @@ class Task:
         answers: (P,), the row of `cues` that each should recall.
     """
 
-    def __init__(
-        self, parameterisation: Parameterisation, cues: Floats, answers: Indices, seed: int = 0
-    ) -> None:
-        self.parameterisation, self._rng = parameterisation.sampled(), np.random.default_rng(seed)
+    def __init__(self, parameterisation: Parameterisation, cues: Floats, answers: Indices) -> None:
+        self.parameterisation, self._rng = parameterisation.sampled(), np.random.default_rng(0)
+        self.neurons = cues.shape[1]
         sides = list(zip(parameterisation.split(cues), self.parameterisation.bases, strict=True))
-        self._probes = [ProbeSource(side, answers, basis, self._rng) for side, basis in sides]
+        self._probes = [ProbeSource(side, answers, basis) for side, basis in sides]
         self._cues = [side[:, basis.cells] for side, basis in sides]
         self._goals = [side[answers] for side in self._cues]
         self.goals = np.hstack(self._goals)
         self._free = self.parameterisation.split(~self.parameterisation.tied(self.goals))
 
-    def recall_rate(self, fit: Fit, severity: float) -> float:
-        """Return the share of 1,000 fresh probes that are recalled; in a BAM, on its worse side."""
-        maps, rates = self.parameterisation.maps(fit.parameters), []
+    def recall_rate(self, fit: Fit, severities: Sequence[float]) -> float:
+        """Return the share of test probes that are recalled; in a BAM, on its worse side.
+
+        There is a batch for each severity. They are the same at every call, and never trained on.
+        """
+        maps, rates, rng = self.parameterisation.maps(fit.parameters), [], np.random.default_rng(1)
         for shown, annealing in enumerate(fit.annealing[:, rows_of_passes(len(maps))]):
-            batches = (self._run_probes(maps, annealing, shown, 50, severity) for _ in range(20))
-            lost = np.concatenate([passes.lost for passes in batches])
+            batches = (self._probes[shown].draw(TEST_BATCH, each, rng) for each in severities)
+            lost = np.concatenate([self._run(maps, annealing, shown, *b).lost for b in batches])
             rates.append(1 - lost.sum() / max(len(lost), 1))
         return float(min(rates))
 
     def gradient(self, fit: Fit, batch: int, severity: float, all_passes: bool) -> tuple[Fit, Mask]:
         """Return the loss's gradient on a fresh batch, and whether each of its probes was lost."""
         maps, layers = self.parameterisation.maps(fit.parameters), len(self._cues)
-        gradients = [
-            self._stability_terms(maps[k], k, batch / len(self.goals)) for k in range(layers)
-        ]
+        gradients = [self._stability_terms(maps[layer], layer, batch) for layer in range(layers)]
         in_annealing, lost = np.zeros_like(fit.annealing), []
         rows = rows_of_passes(layers) if all_passes else np.arange(ROWS)
         for shown, annealing in enumerate(fit.annealing[:, rows]):
-            passes = self._run_probes(maps, annealing, shown, batch // layers, severity)
+            probes, answers = self._probes[shown].draw(batch // layers, severity, self._rng)
+            passes = self._run(maps, annealing, shown, probes, answers)
             in_fields, in_rows = passes.gradients(DISCOUNT)
             np.add.at(in_annealing[shown], rows, in_rows)
             for step, each in enumerate(in_fields):
@@ -156,20 +214,28 @@ class Task:
             )
         return Fit(self.parameterisation.gradient(gradients), in_annealing), np.concatenate(lost)
 
-    def _run_probes(
-        self, maps: Sequence[Affine], annealing: Floats, shown: int, count: int, severity: float
+    def _run(
+        self,
+        maps: Sequence[Affine],
+        annealing: Floats,
+        shown: int,
+        probes: Floats,
+        answers: Indices,
     ) -> "UnrolledPasses":
-        probes, answers = self._probes[shown].draw(count, severity)
         shown_last = slice(None, None, 1 if shown else -1)
         goals = [side[answers] for side in self._cues[shown_last]]
         return UnrolledPasses(maps[shown_last], annealing, probes, goals)
 
     def _stability_terms(
-        self, fields: Affine, layer: int, weight: float
+        self, fields: Affine, layer: int, batch: int
     ) -> list[tuple[Floats, Floats]]:
-        """Return the cues that one update of a layer must get right, and the hinge's gradient."""
-        cues, goals = self._cues[layer - 1], self._goals[layer]
-        terms = [(cues, weight * self._free[layer] * hinge_loss_gradient(fields(cues), goals))]
+        """Return some cues that one update of a layer must get right, and the hinge's gradient."""
+        rows = np.arange(len(self.goals))
+        if len(rows) > HINGE_BATCH:
+            rows = self._rng.choice(rows, HINGE_BATCH, replace=False)
+        cues, goals = self._cues[layer - 1][rows], self._goals[layer][rows]
+        hinge = hinge_loss_gradient(fields(cues), goals) * self._free[layer][rows]
+        terms = [(cues, hinge * (batch / len(rows)))]
         if len(self._cues) == 2:  # a wrong first answer could hold the flipped cell in place
             flipped = worst_flips(fields, cues, goals, self._rng)
             terms.append((flipped, hinge_loss_gradient(fields(flipped), goals)))
@@ -191,20 +257,20 @@ class ProbeSource:
         basis: says which of the N cells are trained on.
     """
 
-    def __init__(
-        self, cues: Floats, answers: Indices, basis: Basis, rng: "np.random.Generator"
-    ) -> None:
+    def __init__(self, cues: Floats, answers: Indices, basis: Basis) -> None:
         self._cues = cues[:, basis.cells].astype(np.int8)
         self._columns = self._cues.T.astype(np.float32)
         self._places = ((basis.cells + 0.5) / cues.shape[1]).astype(np.float32)
-        self._answers, self._rng = answers, rng
+        self._answers = answers
 
-    def draw(self, count: int, severity: float) -> tuple[Floats, Indices]:
+    def draw(
+        self, count: int, severity: float, rng: "np.random.Generator"
+    ) -> tuple[Floats, Indices]:
         """Return up to `count` probes and their answers, with `RANGES` scaled by `severity`.
 
         A probe that is as near to another answer's cue is left out: no network should recall it.
         """
-        rng, drawn = self._rng, count * 3 // 2
+        drawn = count * 3 // 2
         sources = rng.integers(len(self._cues), size=drawn)
         kinds = np.cumsum(SHARES)[:-1].searchsorted(rng.random(drawn))
         low, high = RANGES[kinds].T * severity
@@ -212,7 +278,7 @@ class ProbeSource:
 
         dice = rng.integers(256, size=(drawn, len(self._places)), dtype=np.uint8)
         hit = dice < (shares * 256).astype(np.uint8)
-        hit[kinds == COVERED] = self._bands(shares[kinds == COVERED])
+        hit[kinds == COVERED] = self._bands(shares[kinds == COVERED], rng)
         change = hit * np.where(kinds <= SPECKLED, 2, 1).astype(np.int8)[:, None]
         probes = (self._cues[sources] * (1 - change)).astype(np.float32)
 
@@ -222,9 +288,9 @@ class ProbeSource:
         kept = np.flatnonzero(~rivalled)[:count]
         return probes[kept], answers[kept]
 
-    def _bands(self, heights: Floats) -> Mask:
+    def _bands(self, heights: Floats, rng: "np.random.Generator") -> Mask:
         """Flag a run of cells for each height. The top and the bottom get more than their share."""
-        tops = self._rng.uniform(-0.2, 1.2, heights.shape).clip(0, 1) * (1 - heights)
+        tops = rng.uniform(-0.2, 1.2, heights.shape).clip(0, 1) * (1 - heights)
         return (self._places >= tops) & (self._places < tops + heights)
 
 

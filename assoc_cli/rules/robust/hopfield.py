@@ -24,7 +24,7 @@ from .parameterisation import (
 )
 from .storage import store, train
 
-MATRIX_UP_TO = 1024
+MATRIX_UP_TO = 4096
 """Up to this many neurons, patterns that factors would serve badly get a full matrix."""
 
 
@@ -56,10 +56,10 @@ def parameterisation_for(states: Floats) -> Parameterisation:
     basis = Basis.of(patterns)
     if size <= COMPLETE_UP_TO or (size <= MATRIX_UP_TO and not basis.is_thin):
         return SymmetricMatrix((basis,), couplings_for_twins(patterns))
-    # A threshold can tie one pair of twins. Any other cell that the rest do not predict is cut off.
+    # A threshold can tie one pair of twins. Factors can make other ties only by cutting a cell off.
     twins = twin_cells(patterns)
     has_one_pair = twins.sum(axis=0) == 2
-    isolated = (basis.leverages > 1 - 1e-4) & ~has_one_pair
+    isolated = basis.must_tie(patterns) & ~has_one_pair
     if isolated.any():
         if size <= MATRIX_UP_TO:
             return SymmetricMatrix((basis,), couplings_for_twins(patterns))

@@ -8,8 +8,7 @@ outer factors are each layer's `Basis`, which is fixed, and training changes the
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from operator import iadd
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -18,7 +17,7 @@ from ...arrays import Cells, Floats, Indices, Mask, Numbers
 from ...errors import AssocError
 from ...weights.assembly import Learned
 
-COMPLETE_RIDGE, SPAN_RIDGE = 0.4, 0.15
+COMPLETE_RIDGE, SPAN_RIDGE = 0.4, 0.04
 """The variance that noise is taken to add in every direction, in each kind of basis."""
 
 COMPLETE_UP_TO = 400
@@ -61,9 +60,11 @@ class Basis:
         """
         count, size = patterns.shape
         if min(count, size) > MOST_DIRECTIONS:
+            matrix = '`rule="projection"`, or ' if count < size else ""
             raise AssocError(
                 f"The robust rule trains up to {MOST_DIRECTIONS:,} patterns in a layer of more "
-                f'than {MOST_DIRECTIONS:,} neurons, not {count:,}. Use `rule="projection"`.'
+                f"than {MOST_DIRECTIONS:,} neurons, not {count:,}. "
+                f'Use {matrix}`model="dense"`, which holds any number.'
             )
         states = np.hstack([patterns, np.ones((count, 1))])
         if size <= max(COMPLETE_UP_TO, count):
@@ -116,6 +117,18 @@ class Basis:
         """The projector's diagonal: 1 for a cell that the other cells say nothing about."""
         orthonormal = self.writes[:-1] @ (self.rotation.T / self._shrinkage)
         return np.einsum("ik,ik->i", orthonormal, orthonormal)
+
+    def must_tie(self, patterns: Cells) -> Mask:
+        """Flag the cells whose neuron can hold all the patterns only by sitting on its threshold.
+
+        Say that sum_k c_k x_k is 1 in cell i and 0 elsewhere. Neuron i's fields h_k, less the
+        threshold, then have sum_k c_k h_k = 0. If each c_k has the sign of x_ki, all must be 0.
+        """
+        flags = self.leverages > 1 - 1e-4
+        rows = self.writes[:-1][flags] @ (self.rotation.T / self._shrinkage)
+        coefficients = self.scores / np.square(self.scores).sum(axis=0) @ rows.T
+        flags[flags] = (coefficients * patterns[:, flags] > -1e-4).all(axis=0)
+        return flags
 
     def sampled(self) -> Self:
         """Return the basis on a sample of a large layer's cells, with the same coordinates.
@@ -248,8 +261,8 @@ def feeds(layers: Sequence[T]) -> list[tuple[T, T]]:
 
 def matrix_gradient(gradients: FieldGradients) -> Floats:
     """Return the (n + 1, m) gradient in the weights, whose last row is for the biases."""
-    weights = reduce(iadd, (activations.T @ fields for activations, fields in gradients))
-    return np.vstack([weights, _bias_gradient(gradients)])
+    activations, in_fields = map(np.vstack, zip(*gradients, strict=True))
+    return np.vstack([activations.T @ in_fields, in_fields.sum(axis=0)])
 
 
 def parameter_gradient(source: Basis, destination: Basis, gradients: FieldGradients) -> Floats:
@@ -257,12 +270,8 @@ def parameter_gradient(source: Basis, destination: Basis, gradients: FieldGradie
     reads, writes = source.reads, destination.writes[:-1]
     if _matrix_is_cheaper(source, destination):
         return reads.T @ matrix_gradient(gradients) @ writes
-    terms = ((activations @ reads[:-1]).T @ (fields @ writes) for activations, fields in gradients)
-    return reduce(iadd, terms, np.outer(reads[-1], _bias_gradient(gradients) @ writes))
-
-
-def _bias_gradient(gradients: FieldGradients) -> Floats:
-    return reduce(iadd, (np.ones(len(fields), fields.dtype) @ fields for _, fields in gradients))
+    activations, in_fields = map(np.vstack, zip(*gradients, strict=True))
+    return (activations @ reads[:-1] + reads[-1]).T @ (in_fields @ writes)
 
 
 def _matrix_is_cheaper(source: Basis, destination: Basis) -> bool:
