@@ -15,6 +15,7 @@ from assoc_cli.registry import RULES
 
 LETTERS = assoc.read_patterns("letters.yaml")
 RELEASED = Path(__file__).parent / "weight_files"
+RELEASED_VERSIONS = [1, 2]
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_typed_and_damaged_networks_reopen(path):
     assert_reopens(assoc.damage(bam, weight_noise=1, asymmetric=True), path)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED_VERSIONS)
 def test_every_released_format_still_opens(version):
     network = assoc.load(RELEASED / f"version-{version}.npz")
     assert (network.model, network.training.rule) == ("bam", "hebb")
@@ -81,7 +82,7 @@ def test_every_released_format_still_opens(version):
     assert network.recall([[-1, 1, 1, -1, -1, -1]], update="sync").y.tolist() == [[1, -1, 1, -1]]
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED_VERSIONS)
 def test_files_recall_as_their_release_did(version):
     text = (RELEASED / f"version-{version}-recalls.json").read_text(encoding="utf-8")
     recorded = json.loads(text)

@@ -20,7 +20,7 @@ from ..registry import find_rule, model_class
 from .files import atomic_write, check_writable
 from .npy import read_array
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def save(network: Network, path: str | Path, *, force: bool = False) -> None:

@@ -19,6 +19,11 @@ MAX_WEIGHTS = 10_000**2
 """The largest full matrix: 800 MB as float64."""
 
 
+def factors_are_far_smaller(rows: int, columns: int, rank: int) -> bool:
+    """Tell whether a matrix takes megabytes, and at least four times as much as its factors."""
+    return rows * columns > max(512**2, 4 * rank * (rows + columns))
+
+
 def check_matrix_fits(rows: int, columns: int, advice: str, most: int = MAX_WEIGHTS) -> None:
     """Refuse a full matrix of more than `most` weights before any of it is allocated."""
     if rows * columns > most:

@@ -8,7 +8,7 @@ from ..arrays import Floats, StoredArrays, largest_size
 from ..errors import Damaged
 from .annealing import LIMITS, PASSES
 from .assembly import Learned, assemble
-from .links import Factors, Links
+from .links import Factors, Links, factors_are_far_smaller
 from .quantise import rounded
 from .wiring import Wiring
 
@@ -17,13 +17,14 @@ def wiring_arrays(wiring: Wiring) -> dict[str, Floats]:
     """Return the thresholds, any annealing, and the textbook's matrices or their factors."""
     arrays = {"thresholds": wiring.thresholds / wiring.divisor}
     own_way_back = None if wiring.symmetric else wiring.backward
-    if not wiring.factored:
+    factors_alone = wiring.factored or _is_low_rank(wiring.forward)
+    if not factors_alone:
         arrays["weights"] = wiring.textbook_matrix()
         if own_way_back:
             arrays["backward_weights"] = own_way_back.matrix / np.float64(wiring.divisor)
     if wiring.annealing is not None:
         arrays["annealing"] = wiring.annealing
-    elif not wiring.factored:
+    elif not factors_alone:
         return arrays
     # Graded passes are far quicker through factors, so those are kept even beside a matrix.
     for prefix, links in (("", wiring.forward), ("backward_", own_way_back)):
@@ -31,6 +32,10 @@ def wiring_arrays(wiring: Wiring) -> dict[str, Floats]:
             parts = {"left": links.left, "right": links.right, "diagonal": links.diagonal}
             arrays |= {prefix + name: part for name, part in parts.items() if part is not None}
     return arrays
+
+
+def _is_low_rank(links: Links) -> bool:
+    return isinstance(links, Factors) and factors_are_far_smaller(*links.shape, links.left.shape[1])
 
 
 def read_wiring(archive: StoredArrays, inputs: int, outputs: int | None, divisor: float) -> Wiring:
