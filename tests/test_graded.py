@@ -8,6 +8,7 @@ import pytest
 import reference
 
 import assoc_cli as assoc
+from assoc_cli.dynamics.graded import GradedNeurons
 from assoc_cli.weights.links import Factors
 
 f32 = np.float32
@@ -58,28 +59,10 @@ class Naive(reference.Pairwise):
             64 * (2 * self.thresholds[i] - sum(self.weights[i]))
         )
 
-    def typical_fields(self):
-        size, medians = len(self.layers[0]), {}
-        states = [[0] * len(self.weights) for _ in range(4)]
-        for k in range(4 * size):
-            states[k // size][k % size] = 64 if (k + 1) ** 2 * 2654435761 >> 20 & 1 else -64
-        for step in range(1, 9):
-            layer = self.layers[step % len(self.layers)]
-            drives = [[self.drive(np.array(each, object), i) for i in layer] for each in states]
-            if sizes := sorted(abs(float(each)) for row in drives for each in row if each):
-                medians[layer] = sizes[len(sizes) // 2] / 64
-            for state, row in zip(states, drives, strict=True):
-                state[layer.start : layer.stop] = [64 * int(np.sign(each)) for each in row]
-        return medians
-
     def annealing(self, reverse):
-        if self.wiring.annealing is not None:
-            return [(float(g) / self.divisor, *rest) for g, *rest in self.wiring.annealing[reverse]]
-        typical, turns = self.typical_fields(), self.layers[::-1] * 41
-        return [
-            ((1 + 1.4 * (t / 39)) / typical[turns[t + reverse]], 0.125, 0, 0.5 * (1 - t / 39))
-            for t in range(40)
-        ]
+        if self.wiring.annealing is None:
+            return GradedNeurons(self.wiring).annealing[reverse]
+        return [(float(g) / self.divisor, *rest) for g, *rest in self.wiring.annealing[reverse]]
 
     def passes(self, start, reverse, clamp, limit):
         """Return the activations, in 64ths, after each pass."""
@@ -191,6 +174,33 @@ def test_the_scale_of_untrained_weights_does_not_matter():
     scaled, whole = (assoc.train(X, rule="hebb", unscaled=each) for each in (False, True))
     traces = [each.recall(damaged(each)[1], update="graded").trace(0) for each in (scaled, whole)]
     assert np.array_equal(traces[0].activations, traces[1].activations)
+
+
+@pytest.mark.parametrize(
+    ("rule", "count", "size", "on"),
+    [
+        ("projection", 26, 30, 0.5),
+        ("projection", 40, 100, 0.5),
+        ("projection", 76, 100, 0.5),
+        ("projection", 95, 100, 0.5),
+        ("projection", 70, 100, 0.15),
+        ("mpf", 60, 60, 0.5),
+    ],
+)
+def test_graded_passes_keep_up_with_single_flips_at_any_load(rule, count, size, on):
+    cells = np.where(np.random.default_rng(0).random((count, size)) < on, 1, -1)
+    network = assoc.train(cells, rule=rule)
+    graded, steepest = (
+        assoc.noise_sweep(network, flips=[1, 2, 5], trials=600 // count, update=update).rows
+        for update in ("graded", "steepest")
+    )
+    assert steepest[0].rate > 0.8
+    assert all(g.rate >= s.rate - 0.03 for g, s in zip(graded, steepest, strict=True))
+
+
+def test_graded_passes_far_outdo_single_flips_on_the_projected_alphabet():
+    network = assoc.train(assoc.read_patterns("alphabet.yaml"), rule="projection")
+    assert assoc.noise_sweep(network, noise=0.2, trials=20, update="graded").rows[0].rate > 0.82
 
 
 def test_a_pair_is_recalled_from_its_y_side_given_as_part_of_a_state():

@@ -1,4 +1,7 @@
-"""Graded-response neurons (Hopfield, 1984), which put off each decision until the evidence is in.
+"""Graded neurons, which put off each decision until the evidence is in.
+
+They are linear between two limits, as in the brain-state-in-a-box of Anderson, Silverstein, Ritz
+and Jones (1977).
 
 A pass sets one layer's potentials u and activations v from the layer that feeds it:
 
@@ -13,13 +16,14 @@ Activations are whole numbers of 1/64ths, so every sum over neurons is exact. Th
 by cell in float32, which IEEE 754 rounds alike on every machine and in every batch.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Cells, Floats, Integers, Mask, Numbers
+from ..arrays import Cells, Floats, Integers, Mask, Numbers, largest_size
 from ..weights.annealing import PASSES, usual_annealing
 from ..weights.wiring import Wiring
 from .settings import Dynamics
@@ -97,7 +101,7 @@ class GradedNeurons:
     def _pass(self, layers: list[_Layer], index: int, step: int, dynamics: Dynamics) -> None:
         """Update one layer. Clamped neurons, and all that have nothing to go on yet, stay."""
         layer, source = layers[index], layers[index - 1]
-        gain, leak, onsager, external = self._annealing[int(dynamics.reverse), step - 1]
+        gain, leak, onsager, external = self.annealing[int(dynamics.reverse), step - 1]
         drive = self._drive(index, source.activations)
         drive *= gain
         layer.potentials *= leak
@@ -153,27 +157,56 @@ class GradedNeurons:
         return [(thresholds[cells] * self._levels).astype(np.float32) for cells in wiring.layers]
 
     @cached_property
-    def _annealing(self) -> Floats:
+    def annealing(self) -> Floats:
         """The network's own annealing or the usual one, with gains for whole-number fields."""
         layers = len(self.wiring.layers)
         if self.wiring.annealing is None:
-            annealing = usual_annealing(layers)
+            # Two layers take turns, so they cannot overshoot as one layer does.
+            curvature = max(-self._lowest_eigenvalue(), 0) if layers == 1 else 0
+            typical = self._typical_fields(curvature)
+            annealing = np.tile(usual_annealing(curvature / typical[0]), (layers, 1, 1))
             updated = (np.arange(layers)[:, None] + np.arange(1, PASSES + 1)) % layers
-            annealing[..., 0] /= np.array(self._typical_fields())[updated]
+            annealing[..., 0] /= np.array(typical)[updated]
         else:
             annealing = self.wiring.annealing.astype(np.float64)
             annealing[..., 0] /= self.wiring.divisor
         return annealing.clip(-1e6, 1e6).astype(np.float32)
 
-    def _typical_fields(self) -> list[float]:
-        """Return each layer's median field, after a few hard passes from four arbitrary states."""
-        layers = self.wiring.layers
-        cells = np.arange(1, 4 * layers[0].stop + 1, dtype=np.uint64).reshape(4, -1)
-        signs = (cells * cells * 2654435761 >> 20 & 1).astype(np.float32) * 2 - 1
-        medians = [1.0] * len(layers)
-        for step in range(1, 9):
-            drive = self._drive(step % len(layers), signs * self._levels)
-            sizes, signs = np.sort(np.abs(drive[drive != 0])), np.sign(drive)
-            if len(sizes):
-                medians[step % len(layers)] = float(sizes[len(sizes) // 2]) / self._levels
+    def _lowest_eigenvalue(self) -> float:
+        """Estimate it by power iteration: on W for its radius r, and then on W - r I.
+
+        The vectors are rounded as activations are, so that every machine finds the same number.
+        """
+        radius = self._spectral_radius(0.0, iterations=6)
+        return radius - self._spectral_radius(radius, iterations=16)
+
+    def _spectral_radius(self, shift: float, iterations: int) -> float:
+        """Return how much W - shift I stretches the vectors that it has stretched most."""
+        images = self._arbitrary_states()
+        for _ in range(iterations):
+            if not (largest := largest_size(images)):
+                return 0.0
+            vectors = np.rint(images * (self._levels / largest))
+            images = self.wiring.forward.fields(vectors, self._levels) - shift * vectors
+        return math.sqrt(math.fsum(np.square(images).flat) / np.square(vectors).sum())
+
+    def _typical_fields(self, curvature: float) -> list[float]:
+        """Return each layer's median field, once a few arbitrary states have run downhill.
+
+        A step is the field over the `curvature`, which cannot overshoot. With none, it is a flip.
+        """
+        layers, activations = len(self.wiring.layers), self._arbitrary_states()
+        medians = [1.0] * layers
+        for step in range(1, 25 if curvature else 9):
+            drive = self._drive(step % layers, np.rint(activations))
+            moved = activations + drive / curvature if curvature else np.sign(drive) * self._levels
+            activations = moved.clip(-self._levels, self._levels)
+            if len(sizes := np.sort(np.abs(drive[drive != 0]))):
+                medians[step % layers] = float(sizes[len(sizes) // 2]) / self._levels
         return medians
+
+    def _arbitrary_states(self) -> Floats:
+        """Return four states of the first layer, from a hash that no version of NumPy changes."""
+        cells = np.arange(1, 4 * self.wiring.layers[0].stop + 1, dtype=np.uint64).reshape(4, -1)
+        signs = (cells * cells * 2654435761 >> 20 & 1).astype(np.float64) * 2 - 1
+        return signs * self._levels
