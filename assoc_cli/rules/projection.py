@@ -8,11 +8,14 @@ import numpy as np
 from ..arrays import Cells, Floats, outer_products
 from ..errors import check_range
 from ..weights.assembly import Learned
-from ..weights.links import FACTORS_ABOVE, Factors
+from ..weights.links import FACTORS_ABOVE, Factors, factors_are_far_smaller
 from ..weights.quantise import rounded
 
 NEGLIGIBLE = 1e-11  # of a squared length: what is left of a vector that lies in the span
 MOST_DOUBLINGS = 30
+
+MATRIX_UP_TO = 1024**2
+"""Up to this many weights, a matrix is kept at any rank: its coarser grid makes flips quicker."""
 
 
 def projection(patterns: Cells) -> Learned:
@@ -71,7 +74,7 @@ def delta(patterns: Cells, *, eta: float = 0.8) -> Learned:
 def two_way(patterns: Cells, targets: Cells) -> Learned:
     """Give a BAM pinv(X) Y one way and pinv(Y) X back (Kohonen and Ruohonen, 1973)."""
     there, back = _pseudo_inverse(patterns), _pseudo_inverse(targets)
-    if patterns.shape[1] * targets.shape[1] <= FACTORS_ABOVE:
+    if not _as_factors(patterns.shape[1], targets.shape[1], len(patterns)):
         return Learned(there @ targets, backward=(back @ patterns).T)
     divisor = 2**30 // int(np.ceil(max(np.abs(there).max(), np.abs(back).max())))
     return Learned(
@@ -118,8 +121,13 @@ def _pseudo_inverse(cells: Cells) -> Floats:
     return np.linalg.pinv(cells.astype(np.float64), rtol=max(cells.shape) * np.finfo(float).eps)
 
 
+def _as_factors(rows: int, columns: int, rank: int) -> bool:
+    is_low_rank = rows * columns > MATRIX_UP_TO and factors_are_far_smaller(rows, columns, rank)
+    return is_low_rank or rows * columns > FACTORS_ABOVE
+
+
 def _from_basis(basis: Floats) -> Learned:
-    if basis.shape[1] ** 2 <= FACTORS_ABOVE:
+    if not _as_factors(basis.shape[1], basis.shape[1], len(basis)):
         return _from_projector(outer_products(basis))
     alone = np.einsum("ki,ki->i", basis, basis) > 1 - NEGLIGIBLE
     columns = np.where(alone, 0, basis).T
