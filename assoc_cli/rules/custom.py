@@ -1,9 +1,9 @@
 """A user's own function as a learning rule."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from ..registry import Rule, model_class
 from ..weights.assembly import Learned, as_learned
 
 MOST_NEURONS = 10_000
+
+P = ParamSpec("P")
+Result = TypeVar("Result")
 
 
 def custom_rule(model: str, function: Callable[..., Any]) -> Rule:
@@ -63,6 +66,41 @@ def call_custom(rule: Rule, sides: list[Cells], options: Mapping[str, Any]) -> L
         return as_learned(result, needed, two_layers=len(sides) == 2)
     except AssocError as error:
         raise AssocError(f"Cannot use what the {rule.name} rule returned. {error}") from error
+
+
+def refuses_shared_names(
+    columns: Iterable[str] = (),
+) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
+    """Make a function that takes `rule=` refuse a keyword that could be its own or the rule's.
+
+    Its results' `columns` count as its own names, as a swept option gets a column beside them.
+    """
+
+    def decorate(function: Callable[P, Result]) -> Callable[P, Result]:
+        ours = {*inspect.signature(function).parameters, *columns}
+
+        @wraps(function)
+        def checked(*args: P.args, **given: P.kwargs) -> Result:
+            for choice in (given.get("rule"), given.get("rules")):
+                rules = choice if isinstance(choice, list | tuple) else [choice]
+                for rule in filter(callable, rules):
+                    _check_names(rule, given, ours)
+            return function(*args, **given)
+
+        return checked
+
+    return decorate
+
+
+def _check_names(rule: Callable[..., Any], given: Mapping[str, Any], ours: set[str]) -> None:
+    fixed = rule.keywords if isinstance(rule, partial) else {}
+    for name in option_parameters(rule, sides=1 if given.get("targets") is None else 2):
+        if name in ours and name not in fixed and given.get(name) is not None:
+            raise AssocError(
+                f"The {_name(rule)} rule has a parameter named {name}, and assoc has its own use "
+                "for that name, so the value could be meant for either. Rename the parameter, or "
+                f"set it with functools.partial({_name(rule)}, {name}=...)."
+            )
 
 
 def _name(function: Callable[..., Any]) -> str:

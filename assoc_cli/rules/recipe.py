@@ -16,7 +16,7 @@ from ..registry import (
     model_class,
     rules_of,
 )
-from .custom import custom_rule
+from .custom import custom_rule, option_parameters
 
 RuleChoice = str | Callable[..., Any]
 """A rule's name, or a user's own function."""
@@ -88,7 +88,9 @@ class Recipe:
         recipe = replace(self, model=network.model, rule=self.rule or training.rule, **kept)
         if network.rule is None:
             return recipe
-        takes = recipe.rule_for(network.patterns).options
+        takes = set(recipe.rule_for(network.patterns).options)
+        if callable(recipe.rule):  # its own parameters may only look like ours
+            takes -= set(option_parameters(recipe.rule, sides=1))
         # Another rule gives its own options other meanings, and keeps only those of the network.
         is_same = recipe.rule == training.rule
         inherited = {
