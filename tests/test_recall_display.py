@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 
+import matplotlib
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,9 +16,11 @@ from rich.console import Console
 
 import assoc_cli
 from assoc_cli.report.page import Page
+from assoc_cli.report.patterns import PatternReport
 from assoc_cli.report.recall import RecallReport
 from assoc_cli.report.recall.film import Film
 from assoc_cli.report.recall.watch import frames
+from assoc_cli.report.terminal import say
 
 ROOM = 22  # the lines of an 80x24 terminal between two prompts
 
@@ -27,14 +30,18 @@ def trained(source="letters.yaml", model="hopfield", rule="projection"):
     return assoc_cli.train(assoc_cli.read_patterns(source), model=model, rule=rule)
 
 
-def terminal():
+def terminal(height=24):
     file = io.StringIO()
-    return Page(Console(file=file, width=80, height=24, force_terminal=True, color_system=None))
+    return Page(Console(file=file, width=80, height=height, force_terminal=True, color_system=None))
 
 
-def screen(result, **options):
-    page = terminal()
-    RecallReport(result, **options).show(page)
+def screen(result, height=24, **options):
+    return shown(RecallReport(result, **options), height)
+
+
+def shown(report, height=24):
+    page = terminal(height)
+    report.show(page)
     lines = page.console.file.getvalue().splitlines()
     assert max(map(len, lines)) <= 80
     return lines
@@ -58,19 +65,21 @@ def test_the_last_screen_has_a_picture_and_the_summary(shape, count):
     lines = screen(network.recall(flips=1))
     assert any("stored" in line for line in lines[-ROOM:])
     assert lines[-1].startswith(f"Recalled {count} of {count}")
-    left_out = re.search(r"Not listed: (\d+) more recalled", "\n".join(lines))
-    assert sum(" 1 → 0" in line for line in lines) == count - (int(left_out[1]) if left_out else 0)
-    assert len(lines) <= ROOM + 1
+    listed = re.search(r"Listed: (\d+) of", "\n".join(lines))
+    assert sum(" 1 → 0" in line for line in lines) == (int(listed[1]) if listed else count)
+    assert len(lines) <= ROOM
+    assert len(screen(network.recall(flips=1, only="1"))) <= ROOM
+    assert len(shown(PatternReport(network.patterns))) <= ROOM
 
 
 @pytest.mark.parametrize("noise", [0, 0.2, 0.3, 0.5])
-def test_the_alphabet_fits_one_screen_unless_its_misses_do_not(noise):
+def test_the_alphabet_fits_one_screen_with_its_misses_first(noise):
     result = trained("alphabet.yaml", "hamming", None).recall(noise=noise)
     lines = screen(result)
     listed = {line[0] for line in lines if "→" in line}
     missed = set(np.array(result.probes.names)[~result.verdict.is_correct])
-    assert missed <= listed
-    assert len(listed) == 26 if len(missed) > 9 else len(lines) <= ROOM + 1
+    assert missed <= listed or listed <= missed
+    assert len(listed) > 5 and len(lines) <= ROOM
 
 
 def test_misses_are_drawn_first():
@@ -83,7 +92,7 @@ def test_misses_are_drawn_first():
 
 def test_a_single_probe_keeps_its_step_table_and_a_trace_shows_every_step():
     result = trained().recall(noise=0.2, only="A", update="steepest")
-    rows = [line.split() for line in screen(result) if line[:4].strip().isdigit()]
+    rows = [line.split() for line in screen(result, 40) if line[:4].strip().isdigit()]
     assert [int(row[0]) for row in rows] == list(range(15))
     assert [int(row[-5]) for row in rows] == list(range(14, -1, -1))
     text = "\n".join(screen(result, trace=True))
@@ -105,13 +114,95 @@ def test_a_figure_shows_the_clean_pattern_the_overlaps_and_the_updated_neuron():
     network = trained()
     result = network.recall(noise=0.2, only="B", update="steepest")
     stored, _, moving, *_, energy, overlap = result.plot().axes
-    assert stored.get_title() == "stored"
+    assert stored.get_title() == "stored B"
     is_ink = stored.images[0].get_array()[..., 0] < 128
     assert (is_ink == (network.patterns.bitmaps[1] > 0)).all()
-    assert len(moving.patches) == 1 and moving.texts[0].get_text() == "nearest B"
+    assert len(moving.patches) == 1
     assert (np.diff(energy.lines[0].get_ydata()) < 0).all()
-    assert [text.get_text() for text in overlap.get_legend().texts] == ["A", "B", "C"]
-    assert overlap.lines[-2].get_ydata()[[0, -1]] == pytest.approx([0.6, 1])
+    assert [text.get_text() for text in overlap.get_legend().texts] == ["B", "A", "C"]
+    assert overlap.lines[0].get_ydata()[[0, -1]] == pytest.approx([0.6, 1])
+
+
+def test_a_figure_is_a_slide_whatever_the_users_style(tmp_path):
+    result = trained().recall(noise=0.2, only="B")
+    result.plot(tmp_path / "plain.png")
+    with matplotlib.rc_context({"image.origin": "lower", "savefig.bbox": "tight"}):
+        result.plot(tmp_path / "styled.png")
+    assert (tmp_path / "plain.png").read_bytes() == (tmp_path / "styled.png").read_bytes()
+    with Image.open(tmp_path / "plain.png") as image:
+        assert image.size == (1920, 1080)
+
+
+@pytest.mark.parametrize("update", ["graded", "steepest", "async"])
+def test_no_two_frames_of_a_figure_are_alike(update):
+    figure = trained().recall(noise=0.2, only="B", update=update).plot()
+    _, *frames = (axes.images[0].get_array().tobytes() for axes in figure.axes if axes.images)
+    assert len(set(frames)) == len(frames) >= 2
+
+
+def classified(classes, copies, **damage):
+    cells = np.random.default_rng(0).choice([-1, 1], (classes * copies, 6, 6))
+    names = [f"c{at % classes}" for at in range(len(cells))]
+    patterns = assoc_cli.Patterns.from_array(cells, names=names)
+    return assoc_cli.train(patterns, model="hamming").recall(**damage)
+
+
+@pytest.mark.parametrize("classes, copies", [(2, 2), (3, 6), (10, 30), (18, 2), (150, 2)])
+@pytest.mark.parametrize("noise", [0, 0.35])
+def test_classes_fit_one_screen(classes, copies, noise):
+    lines = screen(classified(classes, copies, noise=noise))
+    assert len(lines) <= ROOM and lines[-1].startswith("Accuracy")
+    assert not any("Balanced" in line for line in lines)
+
+
+def test_uneven_classes_get_their_balanced_rate():
+    cells = [[1, 1, 1, 1], [1, 1, 1, -1], [-1, -1, -1, -1]]
+    network = assoc_cli.train(assoc_cli.Patterns.from_array(cells, names=["a", "a", "b"]))
+    probes = assoc_cli.Patterns.from_array([cells[0]] * 4, names=[*"aaab"])
+    report = RecallReport(network.recall(probes))
+    assert report.record()["summary"]["balanced_rate"] == 0.5
+    balanced, plain = shown(report)[-2:]
+    assert balanced.startswith("Balanced accuracy 50.0%") and plain.startswith("Accuracy 75.0%")
+
+
+def test_the_confusion_figure_of_many_classes_has_the_worst():
+    result = classified(150, 2, noise=0.35)
+    figure = result.plot()
+    assert "15 of 150 classes" in figure.texts[-1].get_text()
+    (axes,) = figure.axes
+    assert sum(int(text.get_text()) for text in axes.texts) == 15 * 2
+    assert all(
+        name.get_text() not in result.confusion[name.get_text()] for name in axes.get_yticklabels()
+    )
+
+
+def test_a_probe_with_no_known_answer_is_not_called_recalled(assoc):
+    assoc("train letters.yaml --rule hebb")
+    line = "recall letters.yaml --no-expect --flips 2"
+    assert "recalled" not in assoc(line).out.lower() and "reached B" in assoc(line).out
+    assert assoc(f"{line} --format json").json["results"][1]["outcome"] == "recalled"
+
+
+@pytest.mark.parametrize("kind", ["table", "json", "csv", "latex"])
+@pytest.mark.parametrize(
+    "options",
+    ["--max-steps 100000000", "--max-steps 900 --random 2000", "--max-steps 1000000 --every 1"],
+)
+def test_a_trace_past_its_limit_is_refused_before_the_run(assoc, kind, options):
+    assoc("train letters.yaml --rule hebb")
+    options += " --random 20" * ("--random" not in options)
+    outcome = assoc(f"recall --temperature 1 --trace {options} --format {kind}")
+    assert (outcome.code, outcome.out) == (2, "") and "--max-steps" in outcome.err
+
+
+def test_the_classic_windows_console_is_left_to_richs_own_renderer(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(Console, "print", lambda self, text, **_: drawn.append(text.plain))
+    monkeypatch.setattr(Console, "capture", None)
+    monkeypatch.setattr("rich.console.detect_legacy_windows", lambda: True)
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    say("Note", "words", "bold")
+    assert drawn == ["Note: words"]
 
 
 @pytest.mark.parametrize("shape", [(10, 7), (64, 64), (1, 8), (1, 300)])

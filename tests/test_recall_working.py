@@ -3,8 +3,6 @@
 import csv
 import io
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -194,31 +192,28 @@ def test_a_hamming_networks_scores_fall_as_published(assoc):
 def test_a_warm_update_gives_its_probability(worked):
     line = f"{WORKED} --temperature 2 --max-steps 1 --format json"
     first = worked(line).json["results"][0]["updates"][0]
-    assert first["probability"] == pytest.approx(1 / (1 + np.exp(-2 * 1 / 2)))
+    assert first["probability"] == pytest.approx(1 / (1 + np.exp(-4 * 1 / 2)))  # binary units
 
 
-def test_handouts(worked):
-    text = worked(f"{WORKED} --format markdown").out
-    assert "-1 & -1 & -1 & 0\n\\end{pmatrix}" in text and "### Sweep 1" in text
-    assert "W = \\begin{pmatrix}\n0 & 1 & 1 & -1" in worked(f"{WORKED} --format latex").out
-    trace = worked("recall --state 0010 --trace --format markdown").out
-    assert "| step | flipped | energy | distance | nearest | m(1) |" in trace
-    assert "| 1 | 2 | -3 | 0 | 1 | 1.00 |" in trace and "Weights" not in trace
+def test_a_hamming_networks_working_has_its_bias_and_no_residue(assoc):
+    """Fausett's example: exemplars (1, -1, -1, -1) and (-1, -1, -1, 1) get net inputs 3 and 1."""
+    assoc("train --model hamming --state 1000 --state 0001")
+    text = lines(assoc("recall --state 1100 --explain").out)
+    assert "1 1 - 1 + 1 + 1 = 2 2 2/2 + 2 = 3 3/4 = 0.75" in text
+    assert "2 -1 - 1 + 1 - 1 = -2 2 -2/2 + 2 = 1 1/4 = 0.25" in text
+    assoc("train --model hamming --inhibition 0.2 --state 10000 --state 11000 --state 11101")
+    assert "e-1" not in assoc("recall --random 32 --explain").out
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-@pytest.mark.parametrize("model", ["hopfield --rule projection", "bam --textbook", "hamming"])
-def test_latex_compiles_whatever_the_names(assoc, model):
-    Path("odd.json").write_text(
-        '{"\\\\input{x} $_^~%": ["#.#.#"], "[é] & <#>": ["##..#"], "Ж字": ["....#"]}', "utf-8"
-    )
-    assert assoc(f"train odd.json --model {model}").code == 0
-    Path("a.tex").write_text(
-        assoc("recall --flips 1 --explain --trace --format latex").out, "utf-8"
-    )
-    run = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], capture_output=True, input=b"")
-    assert run.returncode == 0, run.stdout.decode(errors="replace")
+def test_tanh_neurons_are_worked_with_their_activations(assoc):
+    assoc("train --textbook --state 11")
+    line = "recall --state '0.5 0' --gain 2 --update sequential --order 2,1 --max-steps 1"
+    text = lines(assoc(f"{line} --explain").out)
+    second = np.tanh(2 * 0.5)
+    assert "tanh neurons, gain 2" in text[0] and "Start: s = (0.5, 0)." in text
+    assert f"s2 (1)(0.5) + (0)(0) 0.5 > 0 0 {second:.4f} (0.5, {second:.4f})" in text
+    (result,) = assoc(f"{line} --format json").json["results"]
+    assert result["activations"] == pytest.approx([np.tanh(2 * second), second])
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,8 @@ def _rule_option(option: registry.RuleOption) -> Option:
     return Option(kind, option.help)
 
 
-FORMATS = ("table", "json", "csv")
+HANDOUTS = ("markdown", "latex")
+FORMATS = ("table", "json", "csv", *HANDOUTS)
 UPDATES = ", ".join(get_args(Update))
 RULES = " ".join(
     f"For {model}: {', '.join(rules)}."
@@ -226,7 +227,9 @@ PANELS = {
     "Output": {
         "output": Option(Kind("PATH", path="output"), "Write them to this file or folder.", "-o"),
         "force": Option(SWITCH, "Let -o replace what is there."),
-        "format": Option(choice("KIND", *FORMATS), "Print a table (default), json or csv."),
+        "format": Option(
+            choice("KIND", *FORMATS), "Print a table (default), json, csv, markdown or latex."
+        ),
         "quiet": Option(SWITCH, "Hide notes and progress.", "-q"),
         "seed": Option(whole("N"), "The seed of all that is random (0).", default=0),
         "config": Option(INPUT, "Take options from a YAML file. Flags win."),

@@ -28,7 +28,7 @@ CHANGES = (*CORRUPTION, "only", "invert", "mix", *PAIRING, *READING)
     adapted={
         "format": {
             "kind": choice("KIND", *FORMATS, "patterns", "yaml"),
-            "help": "Print a table (default), patterns, yaml, json or csv.",
+            "help": "Print a table (default), patterns, yaml, json, csv, markdown or latex.",
         },
     },
 )

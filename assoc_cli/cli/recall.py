@@ -1,26 +1,30 @@
 """`assoc recall`: open the network, gather the probes, run them, and show the result."""
 
 import sys
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..errors import AssocError, counted, flag_for, listed
 from .command import Options, command
 from .inputs import is_typed_matrix, open_network, read_files, typed_activations, typed_patterns
-from .options import CORRUPTION, DAMAGE, DYNAMICS, FORMATS, READING, choice, figure
+from .options import CORRUPTION, DAMAGE, DYNAMICS, FORMATS, HANDOUTS, READING, choice, figure
 from .output import Gate, emit, note, progress, save_patterns
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from ..arrays import Integers
     from ..network import Network
     from ..patterns import Patterns
     from ..recall.result import Recall
+    from ..report.recall import RecallReport
 
 OTHER_PROBES = ("state", "y_state", "random", "mask")
 RUNNING = (*DYNAMICS, "temperature", "gain", "clamp")
 SCORING = ("expect", "no_expect", "reject")
 SHOWING = ("every", "explain", "watch", "numbers", "plot", "output", "force")
-HANDOUTS = ("markdown", "latex")
+FOLLOWING = ("trace", "every", "explain", "watch", "plot")
 
 
 @command(
@@ -39,13 +43,15 @@ HANDOUTS = ("markdown", "latex")
         "output": "Write the final states to a pattern file, or a folder of PNGs.",
         "plot": {"kind": figure(".gif"), "help": "Also draw a figure: .png, .svg, .pdf or .gif."},
         "format": {
-            "kind": choice("KIND", *FORMATS, "patterns", *HANDOUTS),
-            "help": "Print a table, json, csv or patterns, or the working in markdown or latex.",
+            "kind": choice("KIND", *FORMATS, "patterns"),
+            "help": "Print a table (default), json, csv, markdown, latex or patterns.",
         },
     },
 )
 def run(options: Options) -> None:
     """Present probes to a network, and show what each one settles to."""
+    import numpy as np
+
     from ..advice import after_recall
     from ..network import damage
 
@@ -54,12 +60,18 @@ def run(options: Options) -> None:
     intact = open_network(options)
     network = damage(intact, **options.pick(*DAMAGE, "seed"))
     presented = _presented(options, network)
+    recall = partial(
+        network.recall,
+        **presented,
+        **options.pick("only", "reject", *CORRUPTION, *RUNNING),
+        expect=False if options.no_expect else options.expect,
+    )
+    if options.temperature and options.max_steps and options.given(*FOLLOWING):
+        # A warm run takes all its steps, so the first shows whether it could be followed.
+        first = recall(max_steps=1)
+        _report(options, first, np.full(len(first), options.max_steps))
     with progress(options, "Recalling"):
-        result = network.recall(
-            **presented,
-            **options.pick("only", "reject", *CORRUPTION, *RUNNING),
-            expect=False if options.no_expect else options.expect,
-        )
+        result = recall()
     note(options, *result.probes.notes)
     if options.require is not None:
         _check_judged(result)
@@ -168,23 +180,33 @@ def _check_judged(result: "Recall") -> None:
         )
 
 
-def _show(options: Options, result: "Recall", advice: list[str]) -> None:
+def _report(
+    options: Options, result: "Recall", steps: "Integers", advice: Sequence[str] = ()
+) -> "RecallReport":
+    """Make the report that the options ask for, unless runs of these lengths are too long."""
     from ..report.recall import RecallReport
+    from ..report.recall.working import suits_a_handout
 
-    every, numbers = options.every, options.numbers
-    trace = options.trace or (every is not None and not options.watch)
-    explain = options.explain or (options.format in HANDOUTS and not trace)
-    if explain:
-        result.network.check_explainable(result.dynamics, result.steps)
+    trace = options.trace or (options.every is not None and not options.watch)
+    is_worked = options.format in HANDOUTS and not trace and suits_a_handout(result, steps)
+    explain = options.explain or is_worked
+    report = RecallReport(
+        result, trace, options.every, explain, options.numbers, advice, options.watch
+    )
+    report.check(options.format or "table", steps, is_drawn=bool(options.plot))
+    return report
+
+
+def _show(options: Options, result: "Recall", advice: list[str]) -> None:
+    report = _report(options, result, result.steps, advice)
     if options.output is not None:
         save_patterns(options, result.restored)
     if options.watch:
         from ..report.recall.watch import watch
 
-        watch(result, every, numbers)
-    report = RecallReport(result, trace, every, explain, numbers, advice, options.watch)
+        watch(result, options.every, options.numbers)
     emit(options, report, _settings(options, result))
-    if advice and options.format not in (None, "table"):
+    if advice and options.format not in (None, "table", *HANDOUTS):
         note(options, " ".join(advice))
     if options.format == "patterns":
         from ..formats.write import dropped

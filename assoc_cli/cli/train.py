@@ -28,13 +28,14 @@ MATRIX_OPTIONS = ("diagonal", "threshold", "units")
         "assoc train digits.yaml --require 1 --format json",
     ),
     common=("patterns", "model", "rule", "output", "only", "require"),
-    more=(*EXERCISE, *RULE_OPTIONS, *PAIRING, *READING, "force", "seed"),
+    more=(*EXERCISE, "explain", *RULE_OPTIONS, *PAIRING, *READING, "force", "seed"),
     adapted={
         "output": {
             "kind": Kind("FILE", path="output"),
             "help": f"Write the network here ({DEFAULT_WEIGHTS}).",
             "default": DEFAULT_WEIGHTS,
         },
+        "explain": "Show the working for W.",
         "force": "Let -o replace a file that is not a weight file.",
         "require": "Exit 1 unless this share is stored.",
         "update": f"Save this as the network's update order: {UPDATES}.",
@@ -57,6 +58,8 @@ def run(options: Options) -> None:
         raise AssocError("Name the patterns to store, as in: assoc train letters.yaml")
     if options.output == "-":
         raise AssocError("A weight file cannot go to stdout. Give -o a file name.")
+    if options.format == "csv":
+        options.refuse("to --format csv", "explain")
     check_destination(options.output, options.force)
     sources = Sources(options)
     recipe = Recipe(
@@ -84,6 +87,7 @@ def run(options: Options) -> None:
         output=options.output if is_kept else None,
         made_codes=network.takes_targets and stored is not None and stored.targets is None,
         chose_model=recipe.model is None,
+        explain=options.explain,
     )
     given = options.settings("patterns", "only", *PAIRING, *READING, *EXERCISE, "seed")
     resolved = {"update": network.training.update, "tie": network.training.tie}

@@ -34,6 +34,7 @@ BRAILLE_DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
 GAP = 3
 TALLEST = 32  # lines on a terminal
+PLAIN_ROWS = 10  # Without block characters, so many rows are never shrunk.
 
 Drawing = list[list[tuple[str, int]]]  # lines of (characters, kind)
 
@@ -100,6 +101,7 @@ class Pen:
         rows = sum(-(-wide // self.fold) if tall == 1 else tall for tall, wide in shapes)
         columns = max(min(wide, self.fold) if tall == 1 else wide for tall, wide in shapes)
         has_blocks = page.has_blocks
+        is_short = rows <= max(tallest, PLAIN_ROWS) or not page.is_terminal
         self.glyphs: Sequence[str] | None = None
         self.draw: Callable[[Integers], Drawing] = self._cell_by_cell
         self.seen: set[int] = set()
@@ -109,7 +111,7 @@ class Pen:
             self.glyphs, self.width = _for_each_kind(*glyphs), cell * columns
         elif has_blocks and 2 * columns <= room and rows <= tallest:
             self.glyphs, self.width = WIDE_GLYPHS, 2 * columns
-        elif (is_vector and rows <= tallest) or (not has_blocks and columns <= room):
+        elif (is_vector and rows <= tallest) or (not has_blocks and columns <= room and is_short):
             self.glyphs, self.width = PLAIN_GLYPHS, columns
         elif has_blocks and columns <= room and rows <= 2 * tallest:
             self.draw, self.width = _half_blocks, columns
@@ -136,14 +138,19 @@ class Pen:
 
     def legend(self) -> Text:
         """Say what the marks that have been drawn mean."""
-        text = Text()
-        if self.glyphs not in (WIDE_GLYPHS, PLAIN_GLYPHS):
+        text, glyphs = Text(), self.glyphs
+        if self.draw is _half_blocks:
+            keys, ramp = {UNKNOWN: "░"}, "░▒▓█"
+        elif glyphs is not None and glyphs in (WIDE_GLYPHS, PLAIN_GLYPHS):
+            keys = {kind: glyphs[kind].strip() for kind in MEANINGS | KEPT_MEANINGS}
+            ramp = "".join(dict.fromkeys(glyph[0] for glyph in glyphs[SHADE:]))
+        else:
             return text
-        for kind, meaning in (MEANINGS | KEPT_MEANINGS).items():
+        for kind, glyph in keys.items():
             if kind in self.seen:
-                text.append(self.glyphs[kind].strip(), STYLES[kind]).append(f" {meaning}  ", FAINT)
+                meaning = (MEANINGS | KEPT_MEANINGS)[kind]
+                text.append(glyph, STYLES[kind]).append(f" {meaning}  ", FAINT)
         if max(self.seen, default=0) >= SHADE:
-            ramp = "".join(dict.fromkeys(glyph[0] for glyph in self.glyphs[SHADE:]))
             text.append(ramp).append(" graded, from off to on", FAINT)
         return text
 
@@ -182,20 +189,30 @@ class Gallery:
         is_roomy = self.across * (self.width + GAP) <= page.width + GAP
         self.gap = " " * (GAP if is_roomy else GAP - 1)
 
-    def show(self, pictures: Sequence[Picture]) -> None:
-        """Draw the pictures, and a blank line after them."""
+    def height(self, picture: Picture) -> int:
+        """Count the lines of one row of such pictures, with the gap under a row of bitmaps."""
+        if self.is_vector:
+            return len([*self.rows([picture])])
+        return len(self.pen.block(picture, self.width)) + 1
+
+    def holds(self, picture: Picture, lines: int) -> int:
+        """Count how many such pictures `show` draws in so many lines. It is at least a row."""
+        if self.is_vector:
+            return max(1, (lines - 1) // self.height(picture))
+        return self.across * max(1, lines // self.height(picture))
+
+    def show(self, pictures: Sequence[Picture], with_key: bool = False) -> None:
+        """Draw the pictures, then if asked a line on what their marks mean, and a gap."""
         if self.is_vector:
             lines = [*self.rows(pictures), Text()]
         else:
             lines, blocks = [], [self.pen.block(each, self.width) for each in pictures]
             for start in range(0, len(blocks), self.across):
                 lines += [*side_by_side(blocks[start : start + self.across], self.gap), Text()]
-        self.page.drawing(lines, () if self.are_numbers else pictures)
-
-    def legend(self) -> None:
-        """Say what the marks that have been shown mean."""
-        if legend := self.pen.legend():
+        self.page.drawing(lines[:-1], () if self.are_numbers else pictures)
+        if with_key and (legend := self.pen.legend()):
             self.page.key(legend)
+        self.page.gap()
 
     def rows(self, vectors: Sequence[Picture]) -> Iterator[Text]:
         """Draw each vector after its title."""

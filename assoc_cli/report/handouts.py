@@ -1,6 +1,7 @@
 """Pages that write a report as a document to hand out: Markdown or LaTeX."""
 
 import io
+import math
 import re
 import unicodedata
 from abc import ABC, abstractmethod
@@ -21,6 +22,8 @@ LARGEST_MATRIX = 150  # rows or columns; TeX cannot measure a much wider one
 
 class Handout(Page, ABC):
     """A page that gathers paragraphs of markup."""
+
+    is_handout = True
 
     def __init__(self) -> None:
         super().__init__(
@@ -56,7 +59,7 @@ class Handout(Page, ABC):
             self.line(f"{name} is {len(cells)}x{len(cells[0])}, too large to set on a page.")
             return
         is_symbol = isinstance(name, Maths) or len(name) == 1
-        left = f"{_tex(name)} = " if is_symbol else ""
+        left = f"{_tex(name)} = " if name and is_symbol else ""
         factor = "" if denominator == 1 else rf"\frac{{1}}{{{denominator}}} "
         rows = " \\\\\n".join(" & ".join(map(_tex, row)) for row in cells)
         formula = f"{left}{factor}\\begin{{pmatrix}}\n{rows}\n\\end{{pmatrix}}"
@@ -73,10 +76,10 @@ class Handout(Page, ABC):
 
 
 def _tex(formula: str) -> str:
-    """Write a formula in TeX, with subscripts for neurons and powers of ten for exponents."""
-    if isinstance(formula, Maths) and formula.tex:
-        return formula.tex
-    tex = re.sub(r"\b([bhsxy])(\d+|[ij])\b", r"\1_{\2}", formula)
+    """Write a formula in TeX, with subscripts for neurons, and 1e-9 as a power of ten."""
+    tex = re.sub(r"\b([hsxy])(\d+)\b", r"\1_{\2}", formula)
+    tex = re.sub(r"([_^])([a-z]+|-1)", r"\1{\2}", tex)
+    tex = re.sub(r"\b(eta|exp|min|tanh)\b", r"\\\1", tex).replace("...", r"\dots")
     tex = re.sub(r"(\d)e([+-]\d+)", lambda m: rf"{m[1]} \cdot 10^{{{int(m[2])}}}", tex)
     if tex.count(",") > 12:  # TeX would not break a long vector
         tex = tex.replace(", ", r",\allowbreak ")
@@ -116,7 +119,7 @@ class MarkdownPage(Handout):
 
     def _markup(self, text: str, is_bold: bool = False) -> str:
         if isinstance(text, Maths):
-            return f"${text.tex}$" if text.tex else text
+            return f"${_tex(text)}$" if set(text) & set("^_") else text
         # The last two would make a link of an address, and an emoji of :smile:.
         text = re.sub(r"[\\`*_\[\]<>|#$&~@]|:(?! |$)|(?<=www)\.", r"\\\g<0>", safe(text))
         return re.sub(r"\S(.*\S)?", r"**\g<0>**", text) if is_bold else text
@@ -136,7 +139,7 @@ _PREAMBLE = rf"""\documentclass{{article}}
 """
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _ROWS_ON_A_PAGE = 42
-_MOST_PIXELS = 128  # along a picture's side, as each run of one colour costs TeX memory
+_MOST_PIXELS = 128**2  # in a picture, as each run of one colour costs TeX memory
 _BEYOND_PDFLATEX = re.compile("[^\0-~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")  # with its own fonts
 _SYMBOLS = {"→": "to", "≤": "le", "≥": "ge", "±": "pm", "×": "times", "·": "cdot", "≈": "approx"}
 _LATEX_TEXT = str.maketrans(
@@ -194,9 +197,9 @@ class LatexPage(Handout):
     def _picture(self, picture: Picture) -> str:
         """Draw a picture under its title, with a bar for each run of one colour in a row."""
         image = pixels(picture)
-        step = -(-max(image.shape[:2]) // _MOST_PIXELS)
+        step = math.ceil(math.sqrt(image[..., 0].size / _MOST_PIXELS))
         image = image[::step, ::step]
-        side = round(min(9, 90 / len(image), 440 / image.shape[1]), 2)  # points
+        side = min(7, 70 / len(image), 440 / image.shape[1])  # points
         rows = (
             "".join(_bar(colour, side * len(list(run)), side) for colour, run in groupby(row))
             for row in image.tolist()
@@ -232,7 +235,7 @@ def _in_parts(items: Sequence[str], size: int) -> Iterator[Sequence[str]]:
 
 def _bar(colour: RGB, width: float, height: float) -> str:
     red, green, blue = colour
-    return rf"\textcolor[RGB]{{{red},{green},{blue}}}{{\rule{{{width:g}pt}}{{{height:g}pt}}}}"
+    return rf"\textcolor[RGB]{{{red},{green},{blue}}}{{\rule{{{width:.5g}pt}}{{{height:.5g}pt}}}}"
 
 
 def _stand_in(character: str) -> str:

@@ -1,16 +1,23 @@
-"""Numbers, vectors, sums and weights, written as they are on a blackboard."""
+"""Numbers, vectors, sums, weights and stored patterns, written as they are on a blackboard."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Cells, Floats, Numbers
+from ..errors import counted
 from ..network import Network
 from ..weights.wiring import Wiring
-from .page import Maths
+from .bitmaps import Picture
+from .page import Maths, Page
+from .patterns import gallery_for, pictures_of
 
 LARGEST_DENOMINATOR = 1000
 LONGEST_VECTOR = 128
+LARGEST_MATRIX = 40  # neurons in a layer
+FEW_NEURONS = 6  # up to here, a line of a table has room for the whole state
+MOST_STATED = 40  # stored patterns
 
 
 class Notation(NamedTuple):
@@ -53,6 +60,11 @@ def vector(network: Network, cells: Cells) -> Maths:
     return Maths(f"({', '.join(words[cell + 1] for cell in cells.tolist())})")
 
 
+def levels_vector(levels: Floats) -> Maths:
+    """Write real values as (0.7616, -1, 0), without what floating-point sums leave of 0."""
+    return Maths(f"({', '.join(map(figure, levels.round(12).tolist()))})")
+
+
 def weighted_sum(weights: Numbers, levels: Numbers, denominator: int, style: str) -> Maths:
     """Write a dot product with its "factors", the same but "tight", or as its "products".
 
@@ -66,3 +78,41 @@ def weighted_sum(weights: Numbers, levels: Numbers, denominator: int, style: str
     else:
         text = " + ".join(figure(weight * level) for weight, level in pairs).replace("+ -", "- ")
     return Maths(text if denominator == 1 else f"({text})/{denominator}")
+
+
+def show_stored(page: Page, network: Network) -> None:
+    """State the stored patterns: as bitmaps, and if they are few cells, as numbered vectors."""
+    if not len(network.patterns):
+        return
+    pictures = pictures_of(network.patterns[:MOST_STATED])
+    page.heading("Stored patterns")
+    show_bitmaps(page, pictures)
+    is_vector = all(layer.shape[0] == 1 for layer in network.layers)
+    if max(layer.size for layer in network.layers) <= (
+        LONGEST_VECTOR if is_vector else LARGEST_MATRIX
+    ):
+        for number, picture in enumerate(pictures, 1):
+            parts: list[str] = [] if picture.title == str(number) else [f"{picture.title}: "]
+            for letter, (cells, _) in zip("xy", picture.layers, strict=False):
+                parts += Maths(f"{letter}({number}) = {vector(network, cells)}"), ", "
+            page.line(*parts[:-1])
+    elif is_vector:
+        gallery_for(page, pictures).show(pictures)
+    if left_out := len(network.patterns) - len(pictures):
+        page.line(f"... and {counted(left_out, 'more pattern')}.")
+
+
+def show_bitmaps(page: Page, pictures: Sequence[Picture]) -> None:
+    """Draw pictures, unless they are plain vectors, which are better written as numbers."""
+    if any(rows > 1 for _, (rows, _) in pictures[0].layers):
+        gallery_for(page, pictures).show(pictures)
+
+
+def show_thresholds(page: Page, wiring: Wiring) -> None:
+    """Write the thresholds of a small network, unless they are all 0."""
+    if wiring.thresholds.any():
+        parts: list[str] = []
+        for layer, owner in zip(wiring.layers, "XY", strict=False):
+            words = f"Thresholds of {owner}: " if len(wiring.layers) > 1 else "Thresholds: "
+            parts += words, levels_vector(wiring.thresholds[layer] / wiring.divisor), ". "
+        page.line(*parts)

@@ -8,11 +8,13 @@ import io
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import groupby
 from numbers import Integral, Real
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -39,17 +41,9 @@ Styled = tuple[str, str]
 
 
 class Maths(str):
-    """A formula of ours in plain text, such as 's1 = (2)(-1)/4', which a handout typesets.
+    """A formula of ours in plain text, such as 's1 = (2)(-1)/4' or 'W = X^T X', to be typeset."""
 
-    One that needs more than subscripts and exponents brings its own `tex`.
-    """
-
-    tex: str | None
-
-    def __new__(cls, text: str, tex: str | None = None) -> Self:
-        self = super().__new__(cls, text)
-        self.tex = tex
-        return self
+    __slots__ = ()
 
 
 class Page:
@@ -59,7 +53,10 @@ class Page:
         width: the columns of a line.
         height: the lines that a terminal shows between two prompts. Elsewhere it is endless.
         has_blocks: whether pictures may be drawn with block characters.
+        is_handout: whether it will be read on its own, away from the command and its files.
     """
+
+    is_handout = False
 
     def __init__(self, console: Console) -> None:
         self.console = console
@@ -78,6 +75,10 @@ class Page:
         """How many more lines fit the screen."""
         return self.height - self._written
 
+    def scroll(self) -> None:
+        """Lift the limit of one screen, where so much was asked for that nothing should be cut."""
+        self.height = sys.maxsize
+
     def lines_for(self, show: Callable[["Page"], object]) -> int:
         """Count the lines of the screen that `show` would take, without showing anything."""
         if not self.is_terminal:
@@ -88,6 +89,24 @@ class Page:
         draft._ends_in_a_gap = False
         show(draft)
         return draft._written
+
+    def most_that_fit(
+        self, show: Callable[[int, "Page"], object], count: int, least: int = 1
+    ) -> int:
+        """Return how many of `count` rows fit the screen, where `show` shows so many of them."""
+        count = min(count, max(self.room, least))
+        while count > least and self.lines_for(partial(show, count)) > self.room:
+            count -= 1
+        return count
+
+    @contextmanager
+    def ending_with(self, show: Callable[["Page"], object]) -> Iterator[None]:
+        """Keep room for an ending while the block is written, and then show it."""
+        lines = self.lines_for(show)
+        self._written += lines
+        yield
+        self._written -= lines
+        show(self)
 
     # Words
 
@@ -165,10 +184,12 @@ class Page:
         if labels is None:
             self.drawing(Text(" ".join(cell.rjust(widest) for cell in row)) for row in cells)
             return
-        corner = name
+        corner = name if len(name) == 1 else ""
         if denominator != 1:
-            self.line(f"{name} is this table over {denominator:,}.")
-            corner = f"{denominator} {name}"
+            self.line(f"{name or 'It'} is this table over {denominator:,}.")
+            corner = corner and f"{denominator} {name}"
+        elif name != corner:
+            self.line(f"{name} =")
         rows, headers = labels
         columns = list(zip(headers, zip(*cells, strict=True), strict=True))
         margin = max(map(len, (corner, *rows)))
@@ -194,8 +215,8 @@ class Page:
         self._print(lines)
 
     def key(self, line: Text) -> None:
-        """Show what the characters in a drawing of pictures mean."""
-        self.drawing([line, Text()])
+        """Show what the characters in the last drawing mean."""
+        self.drawing([line])
 
     def _wrapped(self, text: Text, width: int) -> Iterable[Text]:
         return text.wrap(self.console, width) if self.is_terminal else [text]

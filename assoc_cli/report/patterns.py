@@ -1,6 +1,10 @@
 """The reports of `assoc patterns`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -9,7 +13,7 @@ from ..errors import counted
 from ..formats.files import bundled, read_text
 from ..formats.write import pattern_record, pattern_text
 from ..patterns import Patterns, shape_text
-from .bitmaps import Gallery, Picture
+from .bitmaps import TALLEST, Gallery, Picture
 from .page import FAINT, Page
 from .report import Record, Report
 from .terminal import printable
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_DRAWN = 200
+SHORTEST = 6  # lines; a bitmap in fewer is hard to read
 
 
 @dataclass(frozen=True)
@@ -37,39 +42,68 @@ class PatternReport(Report):
     def figure(self) -> "Figure":
         from .figures.patterns import plot_sheet
 
-        patterns = self.patterns[:MOST_DRAWN]
-        title = describe_patterns(self.patterns)
-        if len(patterns) < len(self.patterns):
-            title = f"The first {len(patterns)} of {title}"
-        return plot_sheet(patterns, captions(patterns), title)
+        count, source = len(self.patterns), self.patterns.source
+        title = describe(self.patterns, with_source=False)
+        title = f"The first {MOST_DRAWN} of {title}" if count > MOST_DRAWN else title
+        return plot_sheet(pictures_of(self.patterns), title, f"From {source}" if source else "")
 
     def show(self, page: Page) -> None:
-        patterns = self.patterns
-        sides = [(patterns.cells, patterns.shape)]
-        words = describe_patterns(patterns)
-        if patterns.targets is not None and patterns.target_shape is not None:
-            sides.append((patterns.targets, patterns.target_shape))
-            words += f", with targets of {shape_text(patterns.target_shape)}"
-        if patterns.classes:
-            words += f", in {counted(len(set(patterns.classes)), 'class')}"
-        page.line((words, "bold"))
-        page.line()
-        names = captions(patterns[:MOST_DRAWN])
-        pictures = [
-            Picture(name, [(cells[row], shape) for cells, shape in sides])
-            for row, name in enumerate(names)
-        ]
-        shapes = [shape for _, shape in sides]
-        Gallery(
-            page,
-            shapes,
-            min(2, len(names)),
-            titles=max(cell_len(printable(name)) for name in names),
-        ).show(pictures)
-        if left_out := len(patterns) - len(names):
-            page.line(
-                (f"... and {counted(left_out, 'more pattern')}; --format patterns has all.", FAINT)
-            )
+        """Draw the patterns under a line on the set. A terminal gets one screen, and that last."""
+        pictures, words = pictures_of(self.patterns), describe(self.patterns)
+        if page.is_terminal:
+            with page.ending_with(lambda page: page.line((words, "bold"))):
+                self._show_a_screen(page, pictures)
+            return
+        page.heading(words, 1)
+        page.gap()
+        gallery_for(page, pictures).show(pictures)
+        if left_out := len(self.patterns) - len(pictures):
+            page.line(f"... and {counted(left_out, 'more pattern')}; --format patterns has all.")
+
+    def _show_a_screen(self, page: Page, pictures: Sequence[Picture]) -> None:
+        """Draw with one, two or four cells to a line: the fewest that let all patterns fit."""
+        first, count = pictures[0], len(self.patterns)
+        rows = sum(tall for _, (tall, _) in first.layers)
+        most = page.room - 2 * len(first.layers) - 1  # less the title, the gaps and a note
+        for cells_a_line in (1, 2, 4):
+            tallest = min(max(-(-rows // cells_a_line), SHORTEST), most)
+            gallery = gallery_for(page, pictures, max(tallest, 1))
+            if gallery.holds(first, page.room) >= count:
+                gallery.show(pictures)
+                break
+        else:
+            pictures = pictures[: gallery.holds(first, page.room - 1)]
+            gallery.show(pictures)
+        if len(pictures) < count:
+            words = f"Drawn: the first {len(pictures)}. --only chooses; --format patterns has all."
+            page.line((words, FAINT))
+
+
+def describe(patterns: Patterns, with_source: bool = True) -> str:
+    """Say what a set is, with its targets and classes."""
+    words = describe_patterns(patterns if with_source else replace(patterns, source=""))
+    if patterns.target_shape is not None:
+        words += f", with targets of {shape_text(patterns.target_shape)}"
+    if patterns.classes:
+        words += f", in {counted(len(set(patterns.classes)), 'class')}"
+    return words
+
+
+def pictures_of(patterns: Patterns) -> list[Picture]:
+    """Return the first patterns, each over its target."""
+    patterns = patterns[:MOST_DRAWN]
+    sides = [patterns] if patterns.targets is None else [patterns, patterns.swapped()]
+    return [
+        Picture(name, [(side.cells[row], side.shape) for side in sides])
+        for row, name in enumerate(captions(patterns))
+    ]
+
+
+def gallery_for(page: Page, pictures: Sequence[Picture], tallest: int = TALLEST) -> Gallery:
+    """Return a gallery with room for these pictures' titles."""
+    titles = max(cell_len(printable(picture.title)) for picture in pictures)
+    shapes = [shape for _, shape in pictures[0].layers]
+    return Gallery(page, shapes, min(2, len(pictures)), titles, tallest=tallest)
 
 
 def captions(patterns: Patterns) -> list[str]:
@@ -79,11 +113,11 @@ def captions(patterns: Patterns) -> list[str]:
 
 
 class BundledReport(Report):
-    """The sets and configs that come with assoc. Each describes itself in its first line."""
+    """The sets and configs that come with assoc. Each describes itself in its opening comment."""
 
     def rows(self) -> list[Record]:
         return [
-            {"name": path.name, "kind": kind, "about": read_text(path).splitlines()[0].lstrip("# ")}
+            {"name": path.name, "kind": kind, "about": _first_sentence(path)}
             for kind, paths in (("patterns", bundled("patterns")), ("config", bundled("configs")))
             for path in paths
         ]
@@ -92,12 +126,27 @@ class BundledReport(Report):
         return {"bundled": self.rows()}
 
     def show(self, page: Page) -> None:
-        rows = self.rows()
-        for kind, title in (
-            ("patterns", "Bundled sets"),
-            ("config", "Bundled configs, for --config"),
-        ):
-            page.line((title, "bold"))
-            page.definitions({row["name"]: row["about"] for row in rows if row["kind"] == kind})
-            page.line()
+        is_roomy = page.lines_for(partial(self._show, in_full=True)) <= page.room
+        self._show(page, in_full=is_roomy)
+
+    def _show(self, page: Page, in_full: bool) -> None:
+        sets, configs = (
+            {row["name"]: row["about"] for row in self.rows() if row["kind"] == kind}
+            for kind in ("patterns", "config")
+        )
+        page.heading("Bundled sets")
+        page.definitions(sets)
+        page.heading("Bundled configs, for --config")
+        if in_full:
+            page.definitions(configs)
+        else:
+            page.line(", ".join(configs))
+            page.line(("--format csv says what each measures.", FAINT))
+        page.gap()
         page.line("See one with: assoc patterns letters.yaml")
+
+
+def _first_sentence(path: Path) -> str:
+    comment = takewhile(lambda line: line.startswith("#"), read_text(path).splitlines())
+    text = " ".join(line.lstrip("# ") for line in comment)
+    return text.partition(". ")[0].removesuffix(".") + "."

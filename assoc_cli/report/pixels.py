@@ -19,18 +19,18 @@ PALETTE = np.array(
 )
 """A colour for each kind of cell in `bitmaps`."""
 
-OUTLINE = (213, 0, 0)
+OUTLINE: RGB = (213, 0, 0)
 """The colour of the frame around the neuron that was just updated."""
 
 
 def pixels(picture: Picture) -> Integers:
     """Return a picture as (rows, columns, 3) bytes, with one layer under the other."""
-    return PALETTE[picture_pixels(picture)]
+    return PALETTE[_stacked(list(picture.grids()))]
 
 
-def picture_pixels(picture: Picture) -> Integers:
-    """Return positions in `PALETTE`, with one layer under the other."""
-    return _stacked(list(picture.grids()))
+def pixels_in_a_row(picture: Picture) -> Integers:
+    """Return a picture of vectors as (cells, 3) bytes, with one layer after the other."""
+    return PALETTE[np.hstack(list(picture.grids()))[0]]
 
 
 def marks(pictures: Iterable[Picture]) -> dict[str, RGB]:
@@ -48,7 +48,9 @@ def outline(picture: Picture) -> tuple[int, int, int, int] | None:
     if picture.neuron is None:
         return None
     lit = [(np.ones_like(cells), shape) for cells, shape in picture.layers]
-    rows, columns = np.nonzero(picture_pixels(Picture("", lit, neuron=picture.neuron)) == KEPT_ON)
+    rows, columns = np.nonzero(
+        _stacked([*Picture("", lit, neuron=picture.neuron).grids()]) == KEPT_ON
+    )
     return int(columns.min()), int(rows.min()), int(columns.max()) + 1, int(rows.max()) + 1
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from .. import __version__
 from ..errors import AssocError
 from ..formats.files import spreadsheet_safe
-from .terminal import make_console, safe, write
+from .terminal import printing, safe, write
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,10 +58,8 @@ class Report(ABC):
         elif kind == "table":
             from .page import Page
 
-            console = make_console(sys.stdout)
-            with console.capture() as capture:
+            with printing(sys.stdout) as console:
                 self.show(Page(console))
-            write(capture.get())
         else:
             text = self.handout(kind) if kind in HANDOUTS else self.text(kind)
             write(text.encode(errors="backslashreplace"))

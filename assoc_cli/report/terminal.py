@@ -47,23 +47,28 @@ def prepare_streams() -> None:
 
 def write(data: str | bytes) -> None:
     """Write to stdout. If its reader has left, the command goes on to its files and exit code."""
-    try:
-        _send(sys.stdout, data)
-    except OSError as error:
-        if not is_closed_pipe(error):
-            raise
+    _send(sys.stdout, data)
 
 
 def say(label: str, message: str, style: str) -> None:
     """Write a message to stderr. If that fails, the command goes on to its exit code."""
     from rich.text import Text
 
-    console = make_console(sys.stderr)
     text = Text.assemble((f"{label}: ", style), safe(as_flags(message)))
-    with suppress(OSError):
-        with console.capture() as capture:
-            console.print(text, soft_wrap=not console.is_terminal)
-        _send(sys.stderr, capture.get())
+    with suppress(OSError), printing(sys.stderr) as console:
+        console.print(text, soft_wrap=not console.is_terminal)
+
+
+@contextmanager
+def printing(stream: TextIO) -> Iterator["Console"]:
+    """Yield a console whose text goes to the stream in one piece, unless its reader has left."""
+    console = make_console(stream)
+    if console.legacy_windows and console.is_terminal:
+        yield console  # The classic Windows console is coloured by calls, not by escape codes.
+        return
+    with console.capture() as capture:
+        yield console
+    _send(stream, capture.get())
 
 
 def is_closed_pipe(error: BaseException | None) -> bool:
@@ -80,10 +85,11 @@ def _send(stream: TextIO, data: str | bytes) -> None:
         else:
             stream.buffer.write(data)
         stream.flush()
-    except OSError:
+    except OSError as error:
         # Python flushes again as it exits, and a failure there would change the exit code.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        raise
+        if not is_closed_pipe(error):
+            raise
 
 
 def make_console(stream: TextIO) -> "Console":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 
 from ..advice import after_training
@@ -11,13 +11,14 @@ from ..experiments.checkup import Checkup
 from ..nearest.search import closest_pair
 from ..network import Network
 from ..patterns import shape_text
+from .learning import learning_record, show_learning
 from .page import BAD, GOOD, Page, Styled
+from .patterns import describe
 from .report import Record, Report
-from .words import describe_patterns
 
 Line = tuple[str, str | Styled]
 
-MOST_NAMES = 30  # in one line
+MOST_NAMES, FEW_NAMES = 30, 3  # in one list, and where a screen has no room for so many
 COLUMNS = "model rule patterns shape weights_shape stable unstable output stored classes fragile"
 
 
@@ -29,6 +30,7 @@ class TrainingReport(Report):
         output: the weight file, or None if a missed gate kept it from being written.
         made_codes: whether the patterns were given one-hot codes, as they had no targets.
         chose_model: whether the model was left to assoc.
+        explain: whether to show the working for W.
     """
 
     network: Network
@@ -36,6 +38,7 @@ class TrainingReport(Report):
     output: str | None
     made_codes: bool = False
     chose_model: bool = False
+    explain: bool = False
 
     @cached_property
     def summary(self) -> Record:
@@ -61,7 +64,7 @@ class TrainingReport(Report):
         }
 
     def record(self) -> Record:
-        return self.summary
+        return self.summary | ({"working": learning_record(self.network)} if self.explain else {})
 
     def rows(self) -> list[Record]:
         summary = self.summary
@@ -69,12 +72,18 @@ class TrainingReport(Report):
         return [{key: summary[key] for key in COLUMNS.split()} | shapes]
 
     def show(self, page: Page) -> None:
-        page.definitions(dict(self._lines()))
-        for advice in self.summary["advice"]:
-            page.line()
-            page.line(advice)
+        if self.explain:
+            show_learning(page, self.network)
+            page.heading("Result")
+            page.scroll()
 
-    def _lines(self) -> Iterator[Line]:
+        def show(names: int, page: Page) -> None:
+            page.definitions(dict(self._lines(names)))
+
+        fits = page.lines_for(partial(show, MOST_NAMES)) <= page.room
+        show(MOST_NAMES if fits else FEW_NAMES, page)
+
+    def _lines(self, names: int) -> Iterator[Line]:
         network, summary = self.network, self.summary
         if summary["patterns"]:
             yield "Read", self._what_was_read()
@@ -84,24 +93,22 @@ class TrainingReport(Report):
         if defaults := ", ".join(_defaults(network)):
             yield "Recall", defaults
         if summary["patterns"]:
-            yield from self._verdicts()
+            yield from self._verdicts(names)
         if closest := summary["closest"]:
             first, second = closest["names"]
             yield "Closest", f"{first} and {second}, {counted(closest['distance'], 'cell')} apart"
+        if summary["advice"]:
+            yield "Note", " ".join(summary["advice"])
         yield "Wrote", self.output or ("nothing, as --require was missed", BAD)
 
     def _what_was_read(self) -> str:
-        patterns, classes = self.network.patterns, self.summary["classes"]
-        words = describe_patterns(patterns)
-        if classes:
-            words += f", in {counted(classes, 'class')}"
-        if self.made_codes:
-            return f"{words}; there are no targets, so each gets a one-hot code"
-        if patterns.target_shape:
-            return f"{words}, with targets of {shape_text(patterns.target_shape)}"
-        return words
+        patterns = self.network.patterns
+        if not self.made_codes:
+            return describe(patterns)
+        words = describe(patterns.without_targets())
+        return f"{words}; there are no targets, so each gets a one-hot code"
 
-    def _verdicts(self) -> Iterator[Line]:
+    def _verdicts(self, names: int) -> Iterator[Line]:
         summary, is_paired = self.summary, self.network.takes_targets
         noun = "pair" if is_paired else "pattern"
         verdict = f"{summary['stable']:,} of {counted(summary['patterns'], noun)} stable"
@@ -111,9 +118,9 @@ class TrainingReport(Report):
             verdict += f", but {idle:,} with no error corrected"
         yield "Checked", (verdict, GOOD if summary["stored"] == summary["patterns"] else BAD)
         if summary["unstable"]:
-            yield "Unstable", listed(summary["unstable"], MOST_NAMES)
+            yield "Unstable", listed(summary["unstable"], names)
         if fragile := dict.fromkeys(summary["fragile"]):
-            words = f"{noun}{'s' if len(fragile) > 1 else ''} {listed(fragile, MOST_NAMES)}"
+            words = f"{noun}{'s' if len(fragile) > 1 else ''} {listed(fragile, names)}"
             if not summary["all_flips_tried"] and len(summary["fragile"]) < summary["stable"]:
                 words += ", and perhaps others"
             yield "Fragile", f"one flip can lose {words}"

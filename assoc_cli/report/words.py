@@ -12,6 +12,8 @@ def describe_dynamics(dynamics: Dynamics) -> str:
     if dynamics.update is None:
         return "winner-take-all"
     words = f"{dynamics.update} updates"
+    if dynamics.gain:
+        return f"{words} of tanh neurons, gain {dynamics.gain:g}"
     if dynamics.temperature:
         return f"{words}, {counted(dynamics.sweeps, 'sweep')} at T = {dynamics.temperature:g}"
     return words if dynamics.tie == "keep" else f"{words}, ties to {dynamics.tie}"

@@ -8,10 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ...formats.files import atomic_write
-from ..bitmaps import MEANINGS, ON, PAPER, TURNED_ON, Picture
+from ..bitmaps import ON, PAPER, TURNED_ON, Picture
 from ..page import numbers
-from ..pixels import OUTLINE, PALETTE, outline, picture_pixels
+from ..pixels import OUTLINE, PALETTE, marks, outline, pixels
 from ..recall.film import Film, before_and_after, pace
+from ..recall.summary import outcome_words
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom
 
@@ -19,11 +20,11 @@ SLIDE = (1280, 720)
 PICTURES: Box = (48, 170, 800, 610)
 CHART: Box = (940, 190, 1232, 570)
 GAP = 28
-GREY = (150, 150, 150)
+GREY, CAPTION = (150, 150, 150), (88, 88, 88)
 TEXT, LINE, WHITE = (tuple(PALETTE[kind].tolist()) for kind in (ON, TURNED_ON, PAPER))
 
 
-def animate(path: Path, films: Sequence[Film], headlines: Sequence[str]) -> None:
+def animate(path: Path, films: Sequence[Film], headlines: Sequence[str], caption: str) -> None:
     """Write the films one after another, each with a pause at its start and at its end."""
     # One palette for all, with greys for the edges of letters, keeps the file small.
     palette = Image.new("P", (1, 1))
@@ -33,7 +34,7 @@ def animate(path: Path, films: Sequence[Film], headlines: Sequence[str]) -> None
     for film, headline in zip(films, headlines, strict=True):
         slides = [
             slide.quantize(palette=palette, dither=Image.Dither.NONE)
-            for slide in _slides(film, headline)
+            for slide in _slides(film, headline, caption)
         ]
         frames += slides
         seconds += pace(len(slides))
@@ -44,19 +45,22 @@ def animate(path: Path, films: Sequence[Film], headlines: Sequence[str]) -> None
         )
 
 
-def _slides(film: Film, headline: str) -> Iterator[Image.Image]:
+def _slides(film: Film, headline: str, caption: str) -> Iterator[Image.Image]:
     result = film.result
     stored, probe, end = before_and_after(result, film.probe)
     *fixed, _ = panels = [each for each in (stored, probe, end) if each]
-    *places, moving = _places(len(panels), *picture_pixels(end).shape)
+    *places, moving = _places(len(panels), *pixels(end).shape[:2])
     name = result.probes.names[film.probe]
     if not (headline.isascii() and headline.isprintable()):  # Pillow's own font has no more
         name = f"Probe {film.probe + 1}"
-        headline = f"{name}: {result.outcomes[film.probe]}"
+        (outcome,) = outcome_words(result, [film.probe])
+        outcome = outcome if outcome.isascii() and outcome.isprintable() else "at its end"
+        headline = f"{name}: {outcome}"
     background, pictures = Image.new("RGB", SLIDE, WHITE), film.pictures()
     for picture, place in zip(fixed, places, strict=True):
         _draw_picture(background, picture, place)
     _draw_legend(ImageDraw.Draw(background), pictures)
+    ImageDraw.Draw(background).text((PICTURES[0], 88), caption[:120], CAPTION, _font(20))
     points = _draw_axes(ImageDraw.Draw(background), film)
     quantity, values = film.curve()
     for frame, (picture, value) in enumerate(
@@ -65,7 +69,7 @@ def _slides(film: Film, headline: str) -> Iterator[Image.Image]:
         slide = background.copy()
         draw = ImageDraw.Draw(slide)
         words = headline if picture is end else f"{name[:30]}: {film.caption(frame)}"
-        draw.text((PICTURES[0], 40), words, TEXT, _font(min(44, 2200 // len(words) + 1)))
+        draw.text((PICTURES[0], 30), words, TEXT, _font(min(44, 2200 // len(words) + 1)))
         _draw_picture(slide, picture._replace(title="state"), moving)
         draw.text((CHART[0], PICTURES[1] - 10), f"{quantity} {value}", TEXT, _font(30), "ld")
         draw.line(points[: frame + 1], LINE, 5, "curve")
@@ -90,26 +94,24 @@ def _places(count: int, tall: int, wide: int) -> list[Box]:
 
 def _draw_picture(slide: Image.Image, picture: Picture, place: Box) -> None:
     left, top, right, bottom = place
-    pixels, draw = picture_pixels(picture), ImageDraw.Draw(slide)
+    image, draw = pixels(picture), ImageDraw.Draw(slide)
     size = (right - left, bottom - top)
-    slide.paste(Image.fromarray(PALETTE[pixels]).resize(size, Image.Resampling.NEAREST), place)
+    slide.paste(Image.fromarray(image).resize(size, Image.Resampling.NEAREST), place)
     draw.text((left, top - 10), picture.title, TEXT, _font(30), "ld")
     if box := outline(picture):
-        corners = np.array(box) * size[0] / pixels.shape[1] + (left - 3, top - 3, left + 2, top + 2)
+        corners = np.array(box) * size[0] / image.shape[1] + (left - 3, top - 3, left + 2, top + 2)
         draw.rectangle(corners.tolist(), outline=OUTLINE, width=4)
 
 
 def _draw_legend(draw: ImageDraw.ImageDraw, pictures: Sequence[Picture]) -> None:
-    shown = {kind for each in pictures for kind in np.unique(picture_pixels(each)).tolist()}
-    marks = [
-        (words, tuple(PALETTE[kind]), None) for kind, words in MEANINGS.items() if kind in shown
-    ]
+    filled = [(words, colour, None) for words, colour in marks(pictures).items()]
     is_framed = any(each.neuron is not None for each in pictures)
     framed = [("just updated", None, OUTLINE)] if is_framed else []
-    for at, (words, fill, border) in enumerate([*marks, *framed]):
-        left = PICTURES[0] + 200 * at
+    left = PICTURES[0]
+    for words, fill, border in [*filled, *framed]:
         draw.rectangle((left, 654, left + 26, 680), fill, border or fill, 4)
         draw.text((left + 38, 667), words, TEXT, _font(24), "lm")
+        left += 70 + int(draw.textlength(words, _font(24)))
 
 
 def _draw_axes(draw: ImageDraw.ImageDraw, film: Film) -> list[tuple[float, float]]:

@@ -1,6 +1,6 @@
 """A probe's way to rest as pictures and a curve, for a terminal, a figure or an animation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,11 +11,12 @@ from ...dynamics.settings import WARM_UPDATES
 from ...dynamics.trace import MAX_CHANGES, Trace, thinned
 from ...network import Network
 from ...recall.result import Comparison, Recall
-from ..bitmaps import Picture
+from ..bitmaps import LEVELS, Picture
 from ..words import layers_of
 
 SHORTEST, LONGEST, PAUSE, WHOLE_RUN = 0.3, 1.0, 1.5, 8  # seconds
 MOST_FRAMES = 60
+LEAST_CHANGE = 0.07  # between two frames of a strip, as a share of the largest in the run
 FEW_NEURONS = 32  # up to here, a class can follow the updates that change nothing too
 LONGEST_BY_UPDATE = 2**25  # cells in all the frames of a run that is traced update by update
 
@@ -47,13 +48,23 @@ class Film:
         updates = int(result.steps[probe]) * size
         is_in_turn = dynamics.update in WARM_UPDATES and dynamics.update != "sync"
         if every or not is_in_turn or dynamics.temperature or updates > MAX_CHANGES:
-            return cls.of(result, probe, every, most)
+            return cls.of(result, probe, every, most)._without_still_frames()
         trace = result.trace(probe, every=1, most=max(most, LONGEST_BY_UPDATE // size))
-        frames = np.arange(len(trace))
-        if size > FEW_NEURONS:
-            frames = frames[(trace.flipped > 0) | (frames == 0)]
-        frames = frames[thinned(len(frames), most, keep=len(result.network.layers))]
-        return cls(result, probe, trace.take(frames))
+        film = cls(result, probe, trace)
+        return (film if size <= FEW_NEURONS else film._without_still_frames()).thinned(most)
+
+    def thinned(self, most: int) -> "Film":
+        """Keep at most so many frames, evenly from the first to the last."""
+        frames = thinned(len(self.trace), most, keep=len(self.result.network.layers))
+        return replace(self, trace=self.trace.take(frames))
+
+    def _without_still_frames(self) -> "Film":
+        """Leave out each frame that looks like the one before, and has the same scores."""
+        if self.trace.scores is not None:
+            return self
+        looks = self._looks()
+        frames = np.flatnonzero(np.r_[True, (looks[1:] != looks[:-1]).any(axis=1)])
+        return replace(self, trace=self.trace.take(frames))
 
     @property
     def unit(self) -> str:
@@ -64,10 +75,22 @@ class Film:
     def times(self) -> Integers:
         return self.trace.steps if self.trace.updates is None else self.trace.updates
 
+    @property
+    def length(self) -> int:
+        """How long the run is, in that unit."""
+        return int(self.result.steps[self.probe] if self.unit == "step" else self.times[-1])
+
     @cached_property
     def comparison(self) -> Comparison | None:
         """The frames against the stored patterns, if there are any."""
-        return self.result.compare(self.probe, self.trace.states)
+        comparison, activations = (
+            self.result.compare(self.probe, self.trace.states),
+            self.trace.activations,
+        )
+        if comparison and activations is not None and self.result.dynamics.gain:
+            stored = self.result.network.stored
+            return comparison._replace(overlaps=activations @ stored.T / stored.shape[1])
+        return comparison
 
     @cached_property
     def reference(self) -> str:
@@ -94,10 +117,10 @@ class Film:
         return Measure("cells flipped", trace.flipped)
 
     def pictures(self, most: int | None = None) -> list[Picture]:
-        """Return the frames with their changes marked, or `most` from before the last one."""
+        """Return the frames with their changes marked, or up to `most` from before the end."""
         trace, network = self.trace, self.result.network
         pictures: list[Picture] = []
-        for frame in self._chosen_frames(most):
+        for frame in range(len(trace)) if most is None else self._most_different(most):
             time = self.times[frame]  # a BAM's first pass comes before any single update
             title = f"{self.unit} {time}" if time else "step 1" if frame else "probe"
             before = [cells for cells, _ in pictures[-1].layers] if pictures else None
@@ -108,14 +131,14 @@ class Film:
     def strip(self, most: int | None = None) -> list[Picture]:
         """Return at most `most` pictures: the clean pattern, frames, and the unmarked end."""
         stored, _, end = before_and_after(self.result, self.probe)
-        frames = self.pictures(most and max(most - 1 - (stored is not None), 2))
+        frames = self.pictures(most and max(most - 1 - (stored is not None), 1))
         # A competition of scores changes the state only at its end.
         frames = frames if self.trace.scores is None else frames[:1]
         return [*([stored] if stored else []), *frames, end]
 
     def caption(self, frame: int) -> str:
         """Say where a frame is in the run, as in 'step 3 of 14, neuron s12'."""
-        words = f"{self.unit} {self.times[frame]:,} of {self.times[-1]:,}"
+        words = f"{self.unit} {self.times[frame]:,} of {self.length:,}"
         return f"{words}, neuron {name}" if (name := self.neuron_name(frame)) else words
 
     def neuron_name(self, frame: int) -> str | None:
@@ -130,15 +153,25 @@ class Film:
         neurons = self.trace.neurons
         return None if neurons is None or neurons[frame] == NONE else int(neurons[frame])
 
-    def _chosen_frames(self, most: int | None) -> list[int]:
-        trace, layers = self.trace, len(self.result.network.layers)
-        if most is None or most >= len(trace):
-            return list(range(len(trace)))
-        if trace.activations is None:
-            return [*map(int, thinned(len(trace), most + 1, keep=layers)[:-1])]
-        # Graded neurons do nearly all of their moving in a few passes.
-        moves = np.abs(np.diff(trace.activations, axis=0)).sum(axis=1)
-        return [0, *sorted(1 + np.argsort(-moves, kind="stable")[: most - 1])]
+    def _most_different(self, most: int) -> list[int]:
+        """Choose the probe, and then each time the frame least like the end and those chosen."""
+        looks, frames = self._looks(), [0]
+
+        def distances(frame: int) -> Integers:
+            return np.abs(looks - looks[frame]).sum(axis=1)
+
+        from_probe = distances(0)
+        unlikeness = np.minimum(from_probe, distances(-1))
+        while len(frames) < most and unlikeness.max() > LEAST_CHANGE * from_probe.max():
+            frames.append(int(unlikeness.argmax()))
+            unlikeness = np.minimum(unlikeness, distances(frames[-1]))
+        return sorted(frames)
+
+    def _looks(self) -> Integers:
+        """Return each frame's cells as the shades that they are drawn in."""
+        trace = self.trace
+        values = trace.states if trace.activations is None else trace.activations
+        return (values * (LEVELS // 2)).round().astype(np.int8)
 
     def _shades(self, frame: int) -> list[Floats] | None:
         if self.trace.activations is None:

@@ -1,79 +1,74 @@
 """A batch of recalls at a glance: a table with a row for each probe, and cards for a few."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from rich.text import Text
 
 from ...arrays import NONE, Numbers
-from ...errors import counted
 from ...recall.judge import Outcome
 from ...recall.result import Recall
 from ..bitmaps import Gallery, Pen, Picture, padded, side_by_side, title_text
-from ..page import FAINT, MOST_ROWS, Page
+from ..page import FAINT, Page
 from ..page import numbers as aligned_numbers
 from ..states import LONGEST_INLINE, inline_state, number_glyphs
 from .film import before_and_after
-from .summary import style_of
+from .summary import outcome_words, style_of
 
-OTHER_LINES = 8  # two prompts, the heading, the table's header and rule, two notes and the summary
-FEWEST_ROWS = 3
-LISTED_WITH_CLASSES, MOST_MISTAKES = 20, 10
+FEWEST_ROWS = 3  # that the cards leave to the table on one screen
 
 
 def show_overview(page: Page, result: Recall, numbers: bool) -> None:
-    """Show cards and the table, so that pictures are still on the screen when the command ends."""
-    probes = range(len(result))
+    """Show cards and the table. What a screen cannot hold of either is chosen misses first."""
+    deck = Deck([], [], 0)
     if _is_inline(result):
-        page.line()
-        show_table(page, result, numbers, probes)
-        return
-    room = page.console.height - OTHER_LINES
-    deck = draw_cards(page, result, numbers, room - len(result))
-    if deck.size == len(result):
-        page.drawing(deck.lines)
-        show_table(page, result, numbers, probes)
-        return
-    listed = _worth_listing(result, room - len(deck.lines)) if page.is_terminal else probes
-    show_table(page, result, numbers, listed)
-    page.drawing(deck.lines)
-    note = f"Drawn: {deck.size} of {len(result):,}."
-    if left_out := len(result) - len(listed):
-        note += f" Not listed: {left_out:,} more recalled."
-    page.line((f"{note} --only chooses.", FAINT))
+        page.gap()
+    else:
+        whole, least = (
+            page.room - page.lines_for(partial(_show_rows, result, numbers, 1, count))
+            for count in (min(len(result), page.height), min(len(result), FEWEST_ROWS))
+        )
+        deck = draw_cards(page, result, numbers, whole, least)
+        page.drawing(deck.lines, () if numbers else deck.pictures)
+    show_table(page, result, numbers, drawn=deck.size)
 
 
-def _worth_listing(result: Recall, rows: int) -> Sequence[int]:
-    """Leave out probes that came out right, if that lets all the others fit in so many rows."""
-    others = int((~result.verdict.is_correct).sum())
-    rows = max(rows if others else rows + 1, FEWEST_ROWS)  # a miss adds a note on distances
-    if others > rows:
-        return range(len(result))
-    return sorted(np.argsort(result.verdict.is_correct, kind="stable")[:rows].tolist())
+def show_table(page: Page, result: Recall, numbers: bool, drawn: int = 0) -> None:
+    """List as many probes as the screen holds, under the cards of so many."""
+    show = partial(_show_rows, result, numbers, drawn)
+    show(page.most_that_fit(show, len(result)), page)
 
 
-def show_mistakes(page: Page, result: Recall, numbers: bool) -> None:
-    """List probes that have classes, or if they are many, just the first that are not right."""
-    if len(result) <= LISTED_WITH_CLASSES:
-        show_table(page, result, numbers, range(len(result)))
-    elif probes := np.flatnonzero(~result.verdict.is_correct).tolist():
-        is_judged = result.presented.expected[probes] != NONE
-        noun = "mistake" if is_judged.all() else "wrong or unscored probe"
-        page.line((f"{counted(len(probes), noun)}:", "bold"))
-        show_table(page, result, numbers, probes, MOST_MISTAKES)
+def _show_rows(result: Recall, numbers: bool, drawn: int, count: int, page: Page) -> None:
+    show_probes(page, result, numbers, sorted(misses_first(result)[:count]))
+    counts = {"Listed": count, "Drawn": drawn or len(result)}
+    if parts := [
+        f"{verb}: {n:,} of {len(result):,}." for verb, n in counts.items() if n < len(result)
+    ]:
+        more = "; a pipe lists all" if count < len(result) else ""
+        page.line((f"{' '.join(parts)} --only chooses{more}.", FAINT))
 
 
-def show_table(
-    page: Page, result: Recall, numbers: bool, probes: Sequence[int], most: int = MOST_ROWS
-) -> None:
+def misses_first(result: Recall) -> list[int]:
+    """Order the probes: those that missed their answer, or with none, reached no pattern, first."""
+    verdict = result.verdict
+    is_fine = np.where(
+        verdict.expected == NONE, verdict.codes == Outcome.RECALLED, verdict.is_correct
+    )
+    return np.argsort(is_fine, kind="stable").tolist()
+
+
+def show_probes(page: Page, result: Recall, numbers: bool, rows: list[int]) -> None:
     """List these probes: how each ended, how its distance and energy changed, and a short state."""
-    rows = list(probes[:most])
     changes, states = _changes(page, result, rows), _states(result, rows, numbers)
     columns = _endings(result, rows) | changes | states
     # To fit a terminal these go, last first. A vector's own cells matter most.
-    optional = ("start", *changes, "steps") if _is_inline(result) else ("steps", "energy", "y")
-    page.columns(columns.items(), optional=optional, total=len(probes))
+    optional = (
+        ("start", *changes, "steps") if _is_inline(result) else ("nearest", *changes, "steps", "y")
+    )
+    page.columns(columns.items(), optional=optional)
     if "nearest" in columns and result.judged and not result.network.patterns.classes:
         otherwise = "" if result.judged == len(result) else ", or with none, the nearest"
         page.line((f"Distances are to the expected pattern{otherwise}.", FAINT))
@@ -94,11 +89,9 @@ def _endings(result: Recall, rows: list[int]) -> dict[str, list[Any]]:
     if own.classes:
         columns["class"] = list(zip(listed(result.classes), styles, strict=True))
     if not own.classes or set(outcomes) - {"recalled", "wrong"}:
-        columns["outcome"] = list(zip(outcomes, styles, strict=True))
-    pairs = zip(listed(result.matches), outcomes, strict=True)
-    columns["inverse of"] = [match if outcome == "inverse" else None for match, outcome in pairs]
+        columns["outcome"] = list(zip(outcome_words(result, rows), styles, strict=True))
     columns["mixture"] = listed(result.mixtures)
-    if nearest != expected:
+    if nearest != expected and (own.classes or set(outcomes) != {"recalled"}):
         columns["nearest"] = nearest
     if own.classes or result.verdict.reject is not None:
         columns["probe distance"] = result.probe_distances[rows].tolist()
@@ -152,7 +145,7 @@ def _is_inline(result: Recall) -> bool:
 
 MOST_CARDS, MOST_ACROSS = 6, 3
 NARROWEST = 7  # room for a title
-SHORTEST = 12  # lines that a picture may always take
+SHORTEST = 14  # lines that a picture may take from the table
 
 
 class Card(NamedTuple):
@@ -164,25 +157,25 @@ class Card(NamedTuple):
 
 
 class Deck(NamedTuple):
-    """Cards as they are drawn, and how many probes they show."""
+    """Cards as they are drawn, the pictures on them, and how many probes they show."""
 
     lines: list[Text]
+    pictures: list[Picture]
     size: int
 
 
-def draw_cards(page: Page, result: Recall, numbers: bool, height: int) -> Deck:
+def draw_cards(page: Page, result: Recall, numbers: bool, height: int, limit: int) -> Deck:
     """Draw as many cards as `height` lines of a terminal hold, and at least one row of them.
 
-    If that is not all, the probes that went astray are chosen first.
+    That row is shrunk only if it would pass `limit` lines.
     """
-    is_fine = (
-        result.verdict.is_correct if result.judged else result.verdict.codes == Outcome.RECALLED
-    )
-    probes = np.argsort(is_fine, kind="stable")[:MOST_CARDS].tolist()
-    cards = {probe: _card(result, probe) for probe in probes}
+    cards = {probe: _card(result, probe) for probe in misses_first(result)[:MOST_CARDS]}
+    layers = len(next(iter(cards.values())).pictures[0].layers)
+    frame = 2 * layers + (0 if page.has_blocks else 2)  # lines of titles, captions and gaps
+    tallest = max(min(max(height - frame, SHORTEST), limit - frame), 3)
     glyphs = number_glyphs(result.network) if numbers else None
     decks = (
-        _deck(page, cards, glyphs, across, height)
+        _deck(page, cards, glyphs, across, height, tallest)
         for across in range(1, min(len(cards), MOST_ACROSS) + 1)
     )
     return max(decks, key=lambda deck: (deck.size, -len(deck.lines)))
@@ -197,39 +190,52 @@ def _card(result: Recall, probe: int) -> Card:
         for each in before_and_after(result, probe)
         if each
     ]
-    name, match, words = result.probes.names[probe], result.matches[probe], result.outcomes[probe]
+    name, (words,) = result.probes.names[probe], outcome_words(result, [probe])
     if found := result.classes[probe]:
         words = f"class {found}"
-    elif match not in (None, name):
-        words = f"inverse of {match}" if words == "inverse" else f"reached {match}"
+    elif words == "wrong":
+        words = f"reached {result.matches[probe]}"
     return Card(f"{name}: {words}", f"bold {style_of(result, probe)}", pictures)
 
 
 def _deck(
-    page: Page, cards: dict[int, Card], glyphs: Sequence[str] | None, across: int, height: int
+    page: Page,
+    cards: dict[int, Card],
+    glyphs: Sequence[str] | None,
+    across: int,
+    height: int,
+    tallest: int,
 ) -> Deck:
     """Put this many cards on a line. Several may not share one at the cost of hiding cells."""
     pictures = next(iter(cards.values())).pictures
     shapes = [shape for _, shape in pictures[0].layers]
     # A card takes a column on either side of each picture, and two more part it from the next.
     room = ((page.width + 2) // across - 3) // len(pictures) - 1
-    pen = Pen(page, shapes, max(room, NARROWEST), glyphs, max(height - 2, SHORTEST))
+    pen = Pen(page, shapes, max(room, NARROWEST), glyphs, tallest)
     is_vector = all(tall == 1 for tall, _ in shapes)
     if across > 1 and (is_vector or pen.shrink > 1 or max(pen.width, NARROWEST) > room):
-        return Deck([], 0)
+        return Deck([], [], 0)
     is_framed = page.is_terminal and page.has_unicode
     if is_vector:
-        gallery = Gallery(page, shapes, 1, glyphs=glyphs, tallest=SHORTEST // len(pictures))
+        gallery = Gallery(
+            page, shapes, 1, glyphs=glyphs, tallest=max(min(tallest, SHORTEST) // len(pictures), 1)
+        )
         blocks = {probe: _listed(card, gallery, page.width) for probe, card in cards.items()}
     else:
         draw = _framed if is_framed else _plain
         blocks = {probe: draw(card, pen) for probe, card in cards.items()}
     rows = height // len(next(iter(blocks.values()))) if page.is_terminal else MOST_CARDS
-    chosen = [blocks[probe] for probe in sorted(list(blocks)[: across * max(rows, 1)])]
-    gap = "  " if is_framed else "    "
+    probes = sorted(list(blocks)[: across * max(rows, 1)])
+    chosen, gap = [blocks[probe] for probe in probes], "  " if is_framed else "    "
     parts = (side_by_side(chosen[at : at + across], gap) for at in range(0, len(chosen), across))
     lines = [line for part in parts for line in part]
-    return Deck(lines if is_framed and not is_vector else [*lines, Text()], len(chosen))
+    shown = [each for probe in probes for each in _with_caption(cards[probe])]
+    return Deck(lines if is_framed and not is_vector else [*lines, Text()], shown, len(chosen))
+
+
+def _with_caption(card: Card) -> list[Picture]:
+    *earlier, end = card.pictures
+    return [*earlier, end._replace(title=card.caption)]
 
 
 def _listed(card: Card, gallery: Gallery, width: int) -> list[Text]:

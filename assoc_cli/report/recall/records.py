@@ -17,6 +17,7 @@ def summary_record(result: Recall) -> Record:
     summary: Record = {"probes": len(result), "recalled": result.recalled, "rate": result.rate}
     summary |= {"judged": result.judged, "correct": result.correct}
     if result.network.patterns.classes:
+        summary["balanced_rate"] = result.balanced_rate
         # JSON has no null key, so no class is "".
         summary["confusion"] = {
             expected: {found or "": count for found, count in row.items()}
@@ -41,11 +42,12 @@ def result_records(result: Recall, numbers: bool, *, flat: bool) -> list[Record]
         "energy": nothing if result.energies is None else result.energies,
     }
     # These follow the state, so that scripts which count columns keep working.
-    later = {
+    later: dict[str, Any] = {
         "probe_distance": result.probe_distances if has_patterns else nothing,
         "class": result.classes,
         "mixture": result.mixtures,
     }
+    later["activations"] = result.activations
     parts = zip(_rows(columns), result.run.states, _rows(later), strict=True)
     return [a | state_fields(network, state, numbers, flat=flat) | b for a, state, b in parts]
 

@@ -1,6 +1,7 @@
 """What came of a recall, in words: of one probe, and of the whole batch."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -20,7 +21,7 @@ def heading(result: Recall) -> str:
     """Name the network and how it ran, as in 'BAM, robust rule; steepest updates'."""
     network, dynamics = result.network, result.dynamics
     kind, updates = network.describe(), describe_dynamics(dynamics)
-    if network.wiring is not None and not network.wiring.symmetric:
+    if network.wiring is not None and not network.has_energy:
         kind += ", asymmetric (no energy)"
     if dynamics.order is not None and len(dynamics.order) <= LONGEST_ORDER:
         updates += f", in the order {', '.join(map(str, dynamics.order))}"
@@ -51,6 +52,17 @@ def in_a_sentence(name: str | None) -> str:
     return f"pattern {name}" if name and name.isdecimal() else str(name)
 
 
+def outcome_words(result: Recall, probes: Sequence[int]) -> list[str]:
+    """Name these probes' outcomes. Without a known answer none is "recalled": it reached one."""
+    outcomes, matches, words = result.outcomes, result.matches, []
+    for probe in probes:
+        outcome, stored = outcomes[probe], in_a_sentence(matches[probe])
+        if outcome == "recalled" and result.presented.expected[probe] == NONE:
+            outcome = f"{'near' if result.dynamics.temperature else 'reached'} {stored}"
+        words.append(f"inverse of {stored}" if outcome == "inverse" else outcome)
+    return words
+
+
 def style_of(result: Recall, probe: int) -> str:
     """Choose a colour that calls a result good or bad only where its answer is known."""
     if result.presented.expected[probe] == NONE:
@@ -61,7 +73,7 @@ def style_of(result: Recall, probe: int) -> str:
 def show_summary(page: Page, result: Recall) -> None:
     """Score the probes whose answer is known, and say where the others ended."""
     is_judged = result.presented.expected != NONE
-    if result.dynamics.temperature and len(result.network.patterns):
+    if result.dynamics.temperature and len(result.network.patterns) and len(result) > 1:
         page.line(f"Overlap, averaged over time and probes: {result.overlaps.mean():.4f}")
     if not is_judged.all():
         why = (
@@ -76,6 +88,9 @@ def show_summary(page: Page, result: Recall) -> None:
     score += "" if is_judged.all() else " with a known answer"
     missed = is_judged & ~result.verdict.is_correct
     if result.network.patterns.classes:
+        if len({sum(row.values()) for row in result.confusion.values()}) > 1:
+            balanced = f"Balanced accuracy {percent(result.balanced_rate or 0)}"
+            page.line((balanced, "bold"), ": the mean of the classes' own rates")
         verdict = f"Accuracy {share}: {score} in the right class"
         failures = _class_failures(result, missed)
     else:

@@ -20,7 +20,7 @@ from .film import MOST_FRAMES, Film, before_and_after, pace
 from .summary import heading, headlines
 
 CHART_WIDTH = 28
-OTHER_LINES = 7  # the heading, the caption, the titles, the legend and the gaps between
+OTHER_LINES = 5  # the heading, the caption, the titles, the legend and the gaps between
 
 
 def watch(result: Recall, every: int | None, numbers: bool) -> None:
@@ -49,7 +49,7 @@ def frames(
     is_vector = all(tall == 1 for tall, _ in shapes)
     room = (page.width - CHART_WIDTH) // (1 if is_vector else len(fixed) + 1) - 3
     glyphs = number_glyphs(result.network) if numbers else None
-    tallest = (page.console.height - OTHER_LINES) // (len(fixed) + 1 if is_vector else 1)
+    tallest = (page.height - OTHER_LINES) // (len(fixed) + 1 if is_vector else 1)
     pen = Pen(page, shapes, max(room, 8), glyphs, max(tallest, 4))
     width, name = max(pen.width, 7), result.probes.names[film.probe]
     for at, picture in enumerate([*film.pictures(), end]):

@@ -7,21 +7,38 @@ from itertools import groupby
 
 import numpy as np
 
-from ...arrays import Cells
+from ...arrays import Cells, Floats, Integers, Numbers
 from ...dynamics.kernel import CYCLE
 from ...dynamics.trace import NeuronUpdate, first_cycle
-from ...errors import counted
+from ...errors import AssocError, counted
 from ...models.working import is_given_pass
 from ...patterns import shape_text
 from ...recall.result import Recall
 from ...weights.wiring import Wiring
-from ..notation import LONGEST_VECTOR, Notation, figure, vector, weighted_sum
+from ..notation import (
+    FEW_NEURONS,
+    LARGEST_MATRIX,
+    LONGEST_VECTOR,
+    Notation,
+    figure,
+    levels_vector,
+    show_thresholds,
+    vector,
+    weighted_sum,
+)
 from ..page import Maths, Page
 from ..states import neuron_names
 
 FEW_TERMS = 12  # a sum of up to this many is written out, even where the page is too narrow
-FEW_NEURONS = 6  # up to here, every line has the whole state
-LARGEST_MATRIX = 40  # neurons in a layer
+
+
+def suits_a_handout(result: Recall, steps: Integers) -> bool:
+    """Tell whether a handout has the working unasked: for a lone probe, or a small network."""
+    try:
+        result.network.check_explainable(result.dynamics, steps)
+    except AssocError:
+        return False
+    return len(result) == 1 or max(layer.size for layer in result.network.layers) <= LARGEST_MATRIX
 
 
 def working_for(page: Page, result: Recall) -> "Working | Competition":
@@ -43,7 +60,22 @@ class Working:
         self.page.line(*self._formulas())
         dynamics = self.result.dynamics
         tie = {"plus": "turns on", "minus": "turns off"}.get(dynamics.tie or "", "keeps its state")
-        if dynamics.temperature:
+        if dynamics.gain:
+            formula = "(1 + tanh(2 G (h - t))) / 2" if self.wiring.binary else "tanh(G (h - t))"
+            self.page.line(
+                "A neuron with threshold t takes ",
+                Maths(formula),
+                ", where ",
+                Maths(f"G = {figure(dynamics.gain)}"),
+                ".",
+            )
+        elif dynamics.update == "metropolis":
+            self.page.line(
+                "A neuron flips with probability ",
+                Maths("min(1, exp(-dE / T))"),
+                ". P(on) is the chance that it ends on.",
+            )
+        elif dynamics.temperature:
             self.page.line("A neuron turns on with the probability shown.")
         else:
             self.page.line(f"A neuron is on above its threshold and off below. On a tie it {tie}.")
@@ -62,12 +94,17 @@ class Working:
     def updates(self, probe: int) -> None:
         """Write one probe's updates, down to its rest or to the first state that it repeats."""
         result, updates = self.result, self.result.explain(probe)
-        energy = result.network.energy(result.starts[[probe]])
-        self._state("Start: ", result.starts[probe], None if energy is None else energy[0])
-        if is_given_pass(result.network, result.single_run(probe), 1):
+        run, is_tanh = result.single_run(probe), bool(result.dynamics.gain)
+        if is_tanh:
+            start = (1 + run.activations) / 2 if self.wiring.binary else run.activations
+            self._state("Start: ", start, None)
+        else:
+            energy = result.network.energy(result.starts[[probe]])
+            self._state("Start: ", run.start, None if energy is None else energy[0])
+        if is_given_pass(result.network, run, 1) and not is_tanh:
             self.page.line("One layer is blank, so step 1 leaves the other as it was given.")
         cycle = None
-        if result.run.stops[probe] == CYCLE:
+        if result.run.stops[probe] == CYCLE and not is_tanh:
             steps_a_round = len(result.network.layers) if result.dynamics.update == "sync" else 1
             cycle = first_cycle(result.trace(probe).states, steps_a_round)
         shown = [each for each in updates if cycle is None or each.step <= cycle.stop]
@@ -92,7 +129,24 @@ class Working:
                 self.page.line("The cells that the probe gives stand.")
         self._table(group)
         if not first.confirms and not self._shows_states(first):
-            self._state("Signs: " if self._is_graded(first) else "Now ", last.state, last.energy)
+            words = "Signs: " if self._is_graded(first) else "Now "
+            self._state(words, self._after(group), last.energy)
+
+    def _after(self, group: Sequence[NeuronUpdate]) -> Numbers:
+        """Return the state that these updates lead to, or for tanh neurons the activations."""
+        if not self.result.dynamics.gain:
+            return group[-1].state
+        activations = group[-1].inputs.copy()
+        for update in group:
+            activations[self._position(update)] = update.new
+        return activations
+
+    def _position(self, update: NeuronUpdate) -> int:
+        return int(self.wiring.layers[update.layer == "y"].start) + update.neuron - 1
+
+    def _vector(self, state: Numbers) -> Maths:
+        is_tanh = self.result.dynamics.gain
+        return levels_vector(state) if is_tanh else vector(self.result.network, state)
 
     @property
     def _is_layered(self) -> bool:
@@ -113,7 +167,7 @@ class Working:
             yield from (Maths("h = x W"), " for Y and ", back, " for X")
         else:
             yield Maths("h = W s")
-        if is_symmetric:
+        if is_symmetric and not self.result.dynamics.gain:
             yield from (", and ", Maths("E = -x W y" if self._is_layered else "E = -s W s / 2"))
             if self.wiring.thresholds.any():
                 yield ", plus each threshold times its state"
@@ -131,6 +185,7 @@ class Working:
                 self.page.line("They are shown rounded, and the fields come from the exact ones.")
             cells = [[*map(figure, row)] for row in matrix]
             self.page.matrix(letter, cells, (rows, columns), notation.denominator)
+        show_thresholds(self.page, self.wiring)
 
     def _title(self, update: NeuronUpdate) -> str:
         if update.is_pass:
@@ -144,12 +199,14 @@ class Working:
     def _is_graded(self, update: NeuronUpdate) -> bool:
         return update.is_pass and self.result.dynamics.update == "graded"
 
+    def _is_real(self, update: NeuronUpdate) -> bool:
+        """Tell whether the neuron takes any value, so that 0 does not stand for unknown."""
+        return self._is_graded(update) or bool(self.result.dynamics.gain)
+
     def _is_overruled(self, update: NeuronUpdate) -> bool:
         """Tell whether a BAM's first pass set a two-state neuron against its field."""
         excess = update.field - update.threshold
-        is_opening = (
-            self._is_layered and update.step == 1 and self.result.dynamics.update != "graded"
-        )
+        is_opening = self._is_layered and update.step == 1 and not self._is_real(update)
         return is_opening and excess != 0 and (excess > 0) != (update.new == 1)
 
     def _shows_states(self, update: NeuronUpdate) -> bool:
@@ -169,35 +226,35 @@ class Working:
                 break
         _show_rows(self.page, rows)
 
-    def _terms(self, update: NeuronUpdate, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
+    def _terms(self, update: NeuronUpdate, notation: Notation) -> tuple[Floats, Numbers]:
         """Return the weights into a neuron, and what the neurons at their other ends sent."""
-        layers = self.wiring.layers[:: -1 if update.layer == "y" else 1]
-        row = notation.weights[layers[0].start + update.neuron - 1]
-        return row[layers[-1]], update.inputs[layers[-1]]
+        senders = self.wiring.layers[0 if update.layer == "y" else -1]
+        return notation.weights[self._position(update), senders], update.inputs[senders]
 
     def _row(self, update: NeuronUpdate, style: str | None) -> dict[str, str]:
         row: dict[str, str] = {"neuron": Maths(f"{update.layer or 's'}{update.neuron}")}
         if style and (notation := self._notation):
             row["sum"] = weighted_sum(*self._terms(update, notation), notation.denominator, style)
-        relation = "<=>"[1 + int(np.sign(update.field - update.threshold))]
-        row["field"] = Maths(f"{figure(update.field)} {relation} {figure(update.threshold)}")
+        field = _without_residue(update.field) if self._is_real(update) else update.field
+        relation = "<=>"[1 + int(np.sign(field - update.threshold))]
+        row["field"] = Maths(f"{figure(field)} {relation} {figure(update.threshold)}")
         if update.probability is not None:
             row["P(on)"] = figure(update.probability)
-        takes_zero = self.wiring.binary or self._is_graded(update)
+        takes_zero = self.wiring.binary or self._is_real(update)
         for key, value in (("old", update.old), ("new", update.new)):
             is_unknown = value is None or (value == 0 and not takes_zero)
-            row[key] = Maths("?") if is_unknown else figure(value)
+            row[key] = Maths("?") if is_unknown else figure(_without_residue(value or 0))
         if self._shows_states(update):
-            state = vector(self.result.network, update.state)
+            state = self._vector(self._after([update]))
             row["state"] = Maths(state.replace(" ", "")) if style == "tight" else state
         if update.energy is not None and not (update.is_pass or update.confirms):
             row["energy"] = figure(update.energy)
         return row
 
-    def _state(self, words: str, state: Cells, energy: float | None) -> None:
-        network, letters = self.result.network, "xy" if self._is_layered else "s"
+    def _state(self, words: str, state: Numbers, energy: float | None) -> None:
+        letters = "xy" if self._is_layered else "s"
         facts = [
-            f"{letter} = {vector(network, state[cells])}"
+            f"{letter} = {self._vector(state[cells])}"
             for letter, cells in zip(letters, self.wiring.layers, strict=True)
             if cells.stop - cells.start <= LONGEST_VECTOR
         ]
@@ -215,9 +272,16 @@ class Competition:
 
     def introduction(self) -> None:
         """Say what a score is, and how the contest goes."""
+        size = self.result.network.patterns.size
         self.page.line(
-            "A pattern's score is the share of cells that match it. In each step it loses a share "
-            "of the others' sum, down to 0, until one is left or the leaders tie."
+            "Each pattern's unit has half that pattern as its weights, and the bias ",
+            Maths(f"N/2 = {figure(size / 2)}"),
+            ". So its net input, half the dot product plus the bias, counts the cells that match, "
+            "and its score is that over N.",
+        )
+        self.page.line(
+            "In each step a unit loses a share of the others' sum, down to 0, until one is left or "
+            "the leaders tie."
         )
 
     def updates(self, probe: int) -> None:
@@ -233,31 +297,42 @@ class Competition:
 
     def _scores(self, start: Cells, updates: Sequence[NeuronUpdate]) -> None:
         network, size, rows = self.result.network, len(start), []
-        has_room = 4 * size + 40 <= self.page.width
+        has_room = 4 * size + 55 <= self.page.width
         for name, cells, update in zip(
             network.patterns.names, network.stored, updates, strict=True
         ):
             product = int(cells.astype(int) @ start)
             terms = f"{weighted_sum(cells, start, 1, 'products')} = " if has_room else ""
-            score = f"({product} + {size})/{2 * size} = {figure(update.new)}"
+            bias, matches = figure(size / 2), figure((product + size) / 2)
             rows.append(
-                {"pattern": name, "dot product": Maths(f"{terms}{product}"), "score": Maths(score)}
+                {
+                    "pattern": name,
+                    "dot product": Maths(f"{terms}{product}"),
+                    "bias": bias,
+                    "net input": Maths(f"{product}/2 + {bias} = {matches}"),
+                    "score": Maths(f"{matches}/{size} = {figure(update.new)}"),
+                }
             )
         _show_rows(self.page, rows)
 
     def _round(self, updates: Sequence[NeuronUpdate]) -> None:
-        old, share = np.array([each.old for each in updates]), figure(updates[0].inhibition)
+        total, share = sum(each.old or 0 for each in updates), figure(updates[0].inhibition)
         self.page.heading(f"Step {updates[0].step}: each loses {share} of the others' sum", 3)
-        rows = [
-            {
-                "pattern": self.result.network.patterns.names[update.neuron - 1],
-                "sum": Maths(f"{figure(own)} - ({share})({figure(old.sum() - own)})"),
-                "field": figure(update.field),
-                "new score": figure(update.new),
-            }
-            for update, own in zip(updates, old.tolist(), strict=True)
-        ]
+        rows = []
+        for update in updates:
+            old = update.old or 0
+            own, others, field, new = (
+                figure(_without_residue(value))
+                for value in (old, total - old, update.field, update.new or 0)
+            )
+            name, loss = update.pattern or "", Maths(f"{own} - ({share})({others})")
+            rows.append({"pattern": name, "sum": loss, "field": field, "new score": new})
         _show_rows(self.page, rows)
+
+
+def _without_residue(value: float) -> float:
+    """Return 0 for what floating-point sums leave of it."""
+    return value if abs(value) > 1e-12 else 0.0
 
 
 def _show_rows(page: Page, rows: Sequence[dict[str, str]]) -> None:
