@@ -117,15 +117,18 @@ class Verdict:
         arrived = self.has_answer if has_classes else self.codes == Outcome.RECALLED
         return arrived & self._is_as_expected
 
-    def came_back(self, max_error: float) -> Mask:
+    def came_back(self, max_error: float, must_rest: bool = True) -> Mask:
         """Tell which runs came to rest with at most this share of wrong bits, as capacity asks.
 
         A few wrong bits may be all that a sparse pattern has, or all that parts it from another. So
         in every layer, the state must be nearer to its own pattern than to any other, or to blank.
+        Without `must_rest`, a run that was still moving is judged by where it stopped.
         """
         network = self.network
         passes = self.wrong_bits <= int(Decimal(str(max_error)) * network.stored.shape[1])
-        passes &= ~self.is_cut_short & (self.run.stops != kernel.CYCLE)
+        passes &= ~self._is_disordered
+        if must_rest:
+            passes &= ~self.is_cut_short & (self.run.stops != kernel.CYCLE)
         if network.patterns.classes:
             passes &= self.is_correct
         for layer in network.layers:
