@@ -43,10 +43,11 @@ def main() -> None:
         report("`assoc recall --noise 0.2`", "a bare app", floor, seconds, 1.4)
 
         floor = product_time(90_000, 900)
+        seconds_of("patterns --random 9 --shape 30x30 -o nine.txt")
         for rule in ("hebb", "projection", "robust"):
             for update in get_args(Update):
                 seconds = seconds_of(
-                    f"noise-sweep --random 9 --shape 30x30 --rule {rule} --update {update} "
+                    f"noise-sweep nine.txt --rule {rule} --update {update} "
                     "--noise 0.05:0.5:0.05 --trials 1000"
                 )
                 title = f"`noise-sweep`, 90,000 probes, N=900, `{rule}`, `{update}`"

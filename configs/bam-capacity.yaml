@@ -1,5 +1,5 @@
 # Kosko's BAM against its three bounds.
-# Add --max-error 0 --success 0.99 for the exact recall that l / (2 log2 l) is about.
+# Add --max-error 0 --success 1 for the exact recall of all pairs that l / (2 log2 l) is about.
 capacity:
   model: bam
   rule: hebb

@@ -1,5 +1,4 @@
 # The order parameter against temperature, beside m = tanh(m / T).
-# The error bars allow for lost runs too rare to have been seen. More trials narrow them.
 noise-sweep:
   random: 2
   shape: 40x50

@@ -1,5 +1,6 @@
 """--scheduler, on real schedulers and workers that listen on 127.0.0.1 alone."""
 
+import logging
 import os
 import re
 import runpy
@@ -23,6 +24,7 @@ from assoc_cli.experiments.workers import workers
 pytestmark = pytest.mark.slow
 
 LOCAL = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
+RANDOM = "noise-sweep --random 9 --rule hebb --noise 0.1,0.3 --trials 4 --format json"
 
 
 class Cluster:
@@ -75,7 +77,7 @@ def test_a_cluster_gives_the_local_results(assoc, cluster, tmp_path, monkeypatch
     cluster.add_workers(1)
     page = (Path(__file__).parents[1] / "docs" / "scaling.md").read_text(encoding="utf-8")
     line = re.search(r"^assoc (.*) --scheduler", page, re.M)[1]
-    for each in (line, "noise-sweep digits.yaml --rule hebb --trials 20 --format json"):
+    for each in (line, "noise-sweep digits.yaml --rule hebb --trials 20 --format json", RANDOM):
         remote = assoc(f"{each} --scheduler {cluster.address}")
         assert remote.json["rows"]
         assert remote.out == assoc(each).out
@@ -152,3 +154,4 @@ def test_an_unreachable_scheduler(assoc, monkeypatch):
         result = assoc(f"capacity --scheduler tcp://127.0.0.1:{ours.getsockname()[1]}")
     assert (result.code, result.err.count("\n")) == (2, 1)
     assert "Cannot reach a Dask scheduler" in result.err
+    assert logging.getLogger("distributed").isEnabledFor(logging.ERROR)

@@ -1,16 +1,21 @@
 """What the sweeps and capacity studies measure, and when their gates pass."""
 
+import io
 import itertools
 import tracemalloc
 from collections import Counter
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
+from rich.console import Console
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import assoc_cli as library
-from assoc_cli.experiments.capacity import Study
 from assoc_cli.experiments.workers import Interrupted
+from assoc_cli.report.capacity import CapacityReport
+from assoc_cli.report.page import Page
+from assoc_cli.report.sweep import SweepReport
 
 DIGITS = library.read_patterns("digits.yaml")
 
@@ -140,13 +145,13 @@ def test_bias_costs_hebb_its_capacity_but_not_covariance():
 
 
 def test_an_interrupted_capacity_study_prints_its_finished_rows(assoc, monkeypatch):
-    def record(search, count, score, finish=Study.record):
-        if count == 9:
+    def stop_in_the_third_count(done, total):
+        if done > 10:
             raise KeyboardInterrupt
-        finish(search, count, score)
 
     whole = assoc("capacity --count 3,6,9 --format csv").out.splitlines()
-    monkeypatch.setattr(Study, "record", record)
+    bar = nullcontext(stop_in_the_third_count)
+    monkeypatch.setattr("assoc_cli.cli.output.progress_bar", lambda *_: bar)
     cut = assoc("capacity --count 3,6,9 --format csv --require 0")
     assert (cut.code, cut.out.splitlines()) == (130, whole[:3])
     assert "hebb, 100 neurons" not in assoc("capacity --count 3,6,9").out
@@ -290,3 +295,139 @@ def test_blas_gets_its_threads_back(network):
             library.noise_sweep(network, trials=50)
             network.recall(library.random_patterns(5000, 70))
             assert {library["num_threads"] for library in threadpool_info()} == {2}
+
+
+# What counts as recalled
+
+
+def anti_hebb(patterns):
+    return len(patterns) * np.eye(patterns.shape[1]) - patterns.T @ patterns
+
+
+@pytest.mark.parametrize(
+    "dynamics",
+    [
+        {},
+        {"update": "sync"},
+        {"update": "sync", "max_steps": 2},
+        {"update": "sync", "temperature": 0.1, "max_steps": 20},
+        {"update": "sync", "temperature": 10, "max_steps": 21, "max_error": 0.3},
+    ],
+)
+def test_a_rule_with_no_stable_pattern_has_no_capacity(dynamics):
+    result = library.capacity(rule=anti_hebb, neurons=60, count=[1, 4, 9], **dynamics)
+    assert [row.rate for row in result.rows] == [0, 0, 0]
+
+
+def test_after_one_update_a_state_is_judged_as_it_stands(assoc):
+    line = "capacity --neurons 200 --update sync --max-steps 1 --count 50 --trials 2 --max-error"
+    lax, strict = (
+        assoc(f"{line} {share} --y wrong_bits --format json").json for share in (0.1, 0.02)
+    )
+    within = sum(n for bits, n in strict["rows"][0]["wrong_bits"].items() if int(bits) <= 4)
+    assert 0 < strict["rows"][0]["rate"] == within / 100 < lax["rows"][0]["rate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--count 30 --max-steps 3", "come to rest within 3 steps"),
+        ("--count 3 --temperature 0.3 --max-steps 5", "hover"),
+        ("--neurons 400 --on 0.01 --count 5", "blank"),
+        ("--model hamming --neurons 4 --count 30", "copy"),
+        ("--rule projection --neurons 20 --count 25", "keeps random states"),
+    ],
+)
+def test_the_heading_names_each_condition_that_lowered_a_rate(assoc, options, words):
+    assert words in assoc(f"capacity {options} --trials 2").out
+    assert words not in assoc("capacity --count 3 --trials 2").out
+
+
+@pytest.mark.parametrize("experiment", [library.noise_sweep, library.capacity])
+def test_the_step_limit_is_that_of_the_damaged_network(experiment):
+    damage = {"weight_noise": 4, "asymmetric": True, "noise": 0.1, "trials": 2}
+    result = experiment(library.random_patterns(1, 12), rule="hebb", update="async", **damage)
+    assert result.settings["max_steps"] == 1000
+
+
+# Random patterns, and the defaults
+
+
+@pytest.mark.slow
+def test_hopfields_histogram(assoc):
+    rows = assoc("noise-sweep --config hopfield-1982.yaml --format json --plot a.svg").json["rows"]
+    assert [row["rate"] for row in rows] == pytest.approx([1, 0.97, 0.72], abs=0.03)
+    for row in rows:
+        counts = {int(bits): times for bits, times in row["wrong_bits"].items()}
+        assert (sum(counts.values()), row["sets"]) == (row["probes"], 100)
+        assert counts[0] == row["recalled"]
+        mean = np.average([*counts], weights=[*counts.values()])
+        assert mean == pytest.approx(100 * row["bit_error"])
+
+
+def test_a_row_of_random_sets_is_the_same_in_any_grid(assoc):
+    line = "noise-sweep --trials 7 --format json --rule"
+    rows = assoc(f"{line} hebb,storkey --random 3,6 --neurons 20,30 --flips 2,7").json["rows"]
+    (alone,) = assoc(f"{line} storkey --random 6 --neurons 30 --flips 7 --jobs 1").json["rows"]
+    assert rows[-1] == alone
+    assert (alone["probes"], alone["sets"], alone["noise"]) == (42, 7, 7 / 30)
+    assert [row["ceiling"] for row in rows[:8]] == [row["ceiling"] for row in rows[8:]]
+
+
+@pytest.mark.parametrize("options", ["--neurons 9", "--random 2 --neurons 9 --shape 3x3"])
+def test_neurons_is_the_size_of_random_patterns_alone(assoc, options):
+    assert assoc(f"noise-sweep {options}").code == 2
+
+
+@pytest.mark.parametrize(("count", "probes"), [(26, 2600), (300, 1500), (4000, 4000), (6000, 3000)])
+def test_the_default_trials_make_a_few_thousand_probes(count, probes):
+    patterns = library.random_patterns(count, 40)
+    (row,) = library.noise_sweep(patterns, model="hamming", flips=0).rows
+    assert row.probes == probes
+    assert (row.low < 1) == (probes < count)  # a sample is not exact
+
+
+@pytest.mark.parametrize("model", ["hopfield", "bam"])
+def test_textbook_means_what_it_does_in_train(model):
+    shared = {"model": model, "textbook": True}
+    trained = library.train(DIGITS[:3], **shared)
+    sweep = library.noise_sweep(DIGITS[:3], noise=0.3, trials=9, **shared)
+    assert (sweep.networks[0].weights == trained.weights).all()
+    assert sweep.rows == library.noise_sweep(trained, noise=0.3, trials=9).rows
+    (row,) = library.capacity(DIGITS, count=3, **shared).rows
+    assert (row.update, row.rate) == (trained.training.update, trained.recall().rate)
+
+
+@pytest.mark.slow
+def test_a_warm_overlap_is_the_same_in_both_experiments(assoc):
+    shared = "--neurons 200 --rule hebb --temperature 0.5 --trials 6 --format json"
+    for command in ("noise-sweep --random 45", "capacity --count 45"):
+        assert 0.08 <= assoc(f"{command} {shared}").json["rows"][0]["overlap"] <= 0.2
+
+
+# One screen
+
+
+def on_screen(report):
+    text = io.StringIO()
+    report.show(Page(Console(file=text, force_terminal=True, no_color=True, width=80, height=24)))
+    return text.getvalue().splitlines()
+
+
+@pytest.mark.parametrize("rules", [["hebb"], ["hebb", "storkey", "projection"]])
+def test_a_sweep_fits_the_screen_with_every_rate(rules):
+    sweep = library.noise_sweep(DIGITS, rule=rules, trials=2)
+    lines = on_screen(SweepReport(sweep))
+    assert len(lines) <= 22
+    for row in sweep.rows:
+        assert any(f" {row.noise:.2f} " in line and f" {row.rate:.1%}" in line for line in lines)
+
+
+def test_a_search_ends_in_its_capacity_and_shows_its_steps_on_request(assoc):
+    result = library.capacity()
+    brief, traced = (on_screen(CapacityReport(result, trace=trace)) for trace in (False, True))
+    assert len(brief) <= 22
+    assert f"capacity {result.capacity[0].patterns} patterns" in brief[-1]
+    assert "95% interval" in brief[-1]
+    texts = ["".join(brief), "".join(traced), assoc("capacity").out]
+    assert ["one-step error" in text for text in texts] == [False, True, True]

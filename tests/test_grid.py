@@ -36,6 +36,7 @@ def flag(name):
         ("--rule hebb --flips 9", "update", ["sync", "async"]),
         ("--rule hebb --flips 9", "tie", ["plus", "minus"]),
         ("--rule hebb", "max_steps", [2, 50]),
+        ("--rule hebb", "gain", [0.5, 20]),
         ("--rule hebb --flips 9", "seed", [0, 7]),
         ("--rule hebb --flips 9", "diagonal", [0, 3]),
         ("--rule hebb", "units", ["bipolar", "binary"]),
@@ -149,8 +150,8 @@ def test_a_bad_list_is_refused(noise):
         library.noise_sweep(DIGITS, rule="hebb", noise=noise)
 
 
-def scaled_hebb(patterns, scale=1, noise=0):
-    weights = scale * patterns.T @ patterns + noise
+def scaled_hebb(patterns, scale=1):
+    weights = scale * patterns.T @ patterns
     return weights - np.diag(np.diag(weights))
 
 
@@ -166,8 +167,18 @@ def test_a_function_is_a_rule_whose_own_options_are_swept(jobs):
             ("hebb", None),
         ]
         assert same.rate == hebb.rate > 0.9 > opposed.rate
-    # The sweep's noise is the probes', although the function has a parameter of that name.
     assert sweep.networks[0].weights == pytest.approx(scaled_hebb(np.asarray(DIGITS[:3])))
+
+
+@pytest.mark.parametrize("experiment", [library.noise_sweep, library.capacity])
+def test_a_name_that_a_rule_shares_with_the_experiment_is_refused(experiment):
+    def rule(patterns, noise=0, order=1):
+        return scaled_hebb(patterns) + noise
+
+    for name in ("noise", "order"):
+        with pytest.raises(library.AssocError, match=f"`{name}=` is an option of the experiment"):
+            experiment(DIGITS[:2], rule=rule, erase=0.1, **{name: 1})
+    assert experiment(DIGITS[:2], rule=rule, flips=1).rows[0].rate == 1
 
 
 def test_y_brings_its_interval(assoc):
@@ -194,6 +205,25 @@ def test_a_files_capacity_is_drawn_against_counts():
 def test_a_warm_study_draws_its_overlap_beside_the_rate():
     result = library.capacity(neurons=30, count=[1, 9], temperature=0.5, max_steps=5)
     assert list(panels_of(result, None)[1].curves[0].y) == [row.overlap for row in result.rows]
+
+
+def test_few_values_of_a_second_number_make_curves_and_no_heat_map():
+    figure = library.noise_sweep(
+        DIGITS, rule="hebb", cut=[0, 0.5], noise=np.arange(5) / 10, trials=1
+    ).plot()
+    (axes,) = figure.axes
+    assert (len(axes.images), figure.get_suptitle()) == (0, "Recall against noise")
+
+
+@pytest.mark.slow
+def test_curves_that_coincide_all_show_and_the_legend_covers_none():
+    rules = ["projection", "delta", "iterative-projection"]
+    figure = library.noise_sweep(DIGITS, rule=rules, flips=range(4), trials=2).plot()
+    figure.draw_without_rendering()
+    (axes,), (legend,) = figure.axes, figure.legends
+    widths = [line.get_linewidth() for line in axes.lines[:3]]
+    assert widths[0] > widths[1] > widths[2]
+    assert not legend.get_window_extent().overlaps(axes.get_window_extent())
 
 
 def test_a_shared_ceiling_is_named_by_what_its_curves_share():

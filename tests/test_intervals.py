@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import assoc_cli as assoc
 from assoc_cli.experiments.tally import Tally, wilson_interval
@@ -18,26 +19,29 @@ def coverage(rows, score="rate"):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("count", [6, 12])  # at 6, most studies see no wrong bit
-def test_capacitys_intervals_cover(count):
+@pytest.mark.parametrize(
+    ("count", "means"), [(6, []), (16, ["bit_error", "overlap", "one_step_error"])]
+)
+def test_capacitys_intervals_cover(count, means):
+    """At 6, most studies see no wrong bit, and so no spread in the means."""
     rows = assoc.capacity(neurons=60, count=count, seed=SEEDS).rows
-    for score in ("rate", "bit_error", "overlap", "one_step_error"):
+    for score in ("rate", *means):
         assert coverage(rows, score) >= LEAST_COVERAGE
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "levels",
+    ("levels", "means"),
     [
-        {"noise": 0.2},
-        {"noise": 0.3},
-        {"noise": 0.05, "cut": 0.45},
-        {"temperature": 0.4, "max_steps": 10},
+        ({"noise": 0.2}, []),  # most sweeps lose no probe
+        ({"noise": 0.35}, ["bit_error", "overlap"]),
+        ({"noise": 0.05, "cut": 0.7}, ["bit_error", "overlap"]),
+        ({"temperature": 0.7, "max_steps": 10}, ["bit_error", "overlap"]),
     ],
 )
-def test_a_sweeps_intervals_cover(levels):
+def test_a_sweeps_intervals_cover(levels, means):
     rows = assoc.noise_sweep(DIGITS, rule="projection", trials=5, seed=SEEDS, **levels).rows
-    for score in ("rate", "bit_error", "overlap"):
+    for score in ("rate", *means):
         assert coverage(rows, score) >= LEAST_COVERAGE
 
 
@@ -45,33 +49,41 @@ def test_a_sweeps_intervals_cover(levels):
 @pytest.mark.parametrize("count", [20, 50, 300, 2600])
 def test_wilsons_interval_covers_a_rare_failure(count):
     """The coverage is an exact binomial sum. Unmodified, it falls to 84%."""
-    from scipy.stats import binom
-
     failures = np.arange(count + 1)
     low, high = np.array([wilson_interval(1 - each / count, count) for each in failures]).T
     rates = 1 - np.linspace(0.02, 8, 200)[:, None] / count
-    chances = binom.pmf(failures, count, 1 - rates)
+    chances = stats.binom.pmf(failures, count, 1 - rates)
     assert (chances * ((low <= rates) & (rates <= high))).sum(axis=1).min() > 0.92
 
 
 def test_clusters_that_fail_together_count_as_one_probe_each():
-    clusters = [Tally.of({"rate": np.full(100, n < 12)}, is_cluster=True) for n in range(20)]
+    clusters = [Tally.of({"rate": np.full(100, n < 12)}).as_one_cluster() for n in range(20)]
     independent = Tally.of({"rate": np.arange(20) < 12})
     assert sum(clusters[1:], clusters[0]).interval("rate") == independent.interval("rate")
 
 
-def test_a_means_interval_is_near_students_in_a_large_sample():
-    values = np.random.default_rng(0).normal(0.6, 0.1, 10_000)
-    half = 1.96 * values.std(ddof=1) / 100
-    assert Tally.of({"overlap": values}).interval("overlap") == pytest.approx(
-        (values.mean() - half, values.mean() + half), abs=5e-5
-    )
+def test_a_means_interval_is_students_over_the_trials():
+    values = np.random.default_rng(0).normal(0.6, 0.1, (5, 40))
+    first, *others = (Tally.of({"overlap": trial}).as_one_cluster() for trial in values)
+    expected = stats.t.interval(0.95, 4, values.mean(), stats.sem(values.mean(axis=1)))
+    assert sum(others, first).interval("overlap") == pytest.approx(expected)
+    assert first.interval("overlap") is None
 
 
-def test_perfect_probes_leave_room_for_as_many_lost_ones_as_the_rate_does():
-    tally = Tally.of({"rate": np.ones(20), "overlap": np.ones(20), "bit_error": np.zeros(20)})
-    assert tally.interval("overlap") == pytest.approx(tally.interval("rate"))
-    assert tally.interval("bit_error") == pytest.approx((0, 0.1611 / 2), abs=1e-4)
+def test_trials_that_agree_give_a_mean_no_spread():
+    (row,) = assoc.capacity(neurons=200, count=1, noise=0.1).rows
+    assert row.tally.interval("overlap") == (1, 1)
+    assert row.tally.interval("bit_error") == (0, 0)
+    assert row.low < 0.7
+
+
+@pytest.mark.slow
+def test_a_sweep_of_random_patterns_is_about_their_kind(assoc):
+    """One set gives anything from 84% to 97%. Over sets, the rate is 89%."""
+    line = "noise-sweep --random 10 --textbook --flips 20 --trials 12 --seed 0:59:1 --format json"
+    rows = assoc(line).json["rows"]
+    assert np.mean([row["rate"] for row in rows]) == pytest.approx(0.89, abs=0.015)
+    assert np.mean([row["low"] <= 0.89 <= row["high"] for row in rows]) >= 0.9
 
 
 def test_a_files_one_step_error_is_exact_at_any_noise():
@@ -105,3 +117,23 @@ def test_a_capacitys_interval_lies_where_the_rate_is_in_doubt():
     low, high = result.capacity[0].interval
     assert 12 <= low <= result.capacity[0].patterns < high <= 26
     assert assoc.capacity(DIGITS).capacity[0].interval is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("test", [{}, {"success": 1, "max_error": 0}])
+def test_a_capacitys_interval_covers_and_stays_among_the_counts_tried(test):
+    result = assoc.capacity(neurons=60, seed=range(60), **test)
+    typical = np.median([each.patterns for each in result.capacity])
+    for each in result.capacity:
+        low, high = each.interval
+        tried = [row.patterns for row in result.rows if row.seed == each.seed]
+        assert 0 < low <= each.patterns <= high < max(tried)
+    lows, highs = np.array([each.interval for each in result.capacity]).T
+    assert np.mean((lows <= typical) & (typical <= highs)) >= 0.9
+    assert typical / 2 <= np.median(lows) <= np.median(highs) <= 2 * typical
+
+
+def test_a_sharp_edge_has_a_sharp_interval_and_a_doubtful_one_an_open_end():
+    assert assoc.capacity(rule="projection", neurons=20).capacity[0].interval == (19, 19)
+    (doubtful,) = assoc.capacity(neurons=100, count=[12, 21]).capacity
+    assert (doubtful.first_failure, doubtful.interval) == (21, (11, None))

@@ -25,6 +25,9 @@ def formulas(**options):
         ({"temperature": 20, "max_steps": 50, "unscaled": True}, "0.059 N"),
         ({"rule": "storkey"}, "N / sqrt(2 ln N)"),
         ({"model": "bam"}, "0.2 l"),
+        ({"model": "bam", "max_error": 0}, "l"),
+        ({"model": "bam", "max_error": 0, "success": 1}, "l / (2 log2 l)"),
+        ({"textbook": True}, "0.138 N"),
         ({"model": "dense", "rule": "polynomial", "degree": 4}, "N^3 / (30 ln N)"),
     ],
 )
@@ -44,6 +47,7 @@ def test_the_law_that_fits_the_test_comes_first(options, first):
         {"cut": 0.3},
         {"weight_noise": 1},
         {"max_error": 0.4},
+        {"gain": 2},
         {"temperature": 0.5, "max_steps": 5},
         {"temperature": 0.5, "max_steps": 50, "rule": "projection"},
         {"model": "bam", "neurons": 1000, "outputs": 10},
@@ -56,10 +60,15 @@ def test_no_capacity_law_elsewhere(options):
 
 
 def test_no_limit_is_shown_below_what_was_measured():
-    result = assoc.capacity(model="bam", rule="projection", neurons=[10, 30], outputs=10, trials=1)
-    assert max(edge.patterns for edge in result.capacity) > 10
-    for edge in result.capacity:
-        assert all(bound.patterns >= edge.patterns for bound in edge.bounds)
+    (edge,) = assoc.capacity(rule="projection", neurons=6, success=0.01, trials=40).capacity
+    assert (edge.patterns > 5, edge.bounds) == (True, [])
+
+
+def test_a_bams_projection_holds_at_least_its_smaller_layer():
+    (edge,) = assoc.capacity(model="bam", rule="projection", neurons=40, outputs=80).capacity
+    (bound,) = edge.bounds
+    assert "lower bound" in bound.meaning
+    assert edge.patterns > bound.patterns == 40
 
 
 @pytest.mark.parametrize("options", [{"cut": 0.5}, {"on": 0.3}, {"threshold": 1}, {"rule": "oja"}])

@@ -10,8 +10,9 @@ from .output import Gate, note, run_experiment
 if TYPE_CHECKING:
     from ..experiments.capacity import Capacity
 
-STORING = ("model", "rule", "neurons", "outputs", "load", "count", "trials", "on", *RULE_OPTIONS)
-GRID = (*STORING, "success", "max_error", *CONDITIONS)
+TRAINING = ("model", "rule", "textbook", *RULE_OPTIONS)
+SIZES = ("neurons", "outputs", "on", "load", "count", "trials")
+GRID = (*TRAINING, *SIZES, "success", "max_error", *CONDITIONS, "gain")
 FROM_FILES = ("only", *PAIRING, *READING)
 
 
@@ -22,14 +23,15 @@ FROM_FILES = ("only", *PAIRING, *READING)
         "assoc capacity alphabet.yaml --rule hebb,storkey,projection --success 1",
     ),
     common=("patterns", "model", "rule", "neurons", "load", "trials", "noise", "success"),
-    more=(*GRID, *FROM_FILES, *SCALING, "require", "plot", "y"),
+    more=(*GRID, *FROM_FILES, *SCALING, "require", "trace", "plot", "y"),
     lists=(*GRID, "cutoff"),
     adapted={
         "patterns": "Store these patterns in order, instead of random ones.",
         "rule": f"The learning rule (hebb). {RULES}",
         "trials": "Networks to train for each number of patterns (5).",
         "require": {"kind": number("LOAD"), "help": "Exit 1 if a capacity, as P/N, is below this."},
-        "y": "The column to draw: capacity, rate, overlap, bit_error or one_step_error.",
+        "trace": "Show each count that a search tried, as piped output does.",
+        "y": "What to draw: capacity, rate, overlap, bit_error, wrong_bits or one_step_error.",
     },
 )
 def run(options: Options) -> None:
@@ -50,7 +52,7 @@ def run(options: Options) -> None:
 
     def describe(found: "Capacity") -> tuple[CapacityReport, dict[str, Any]]:
         note(options, *found.notes)
-        return CapacityReport(found, y), {
+        return CapacityReport(found, y, options.trace), {
             **options.settings("patterns", *FROM_FILES),
             **found.settings,
         }

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..errors import check_choice
+from ..errors import check_choice, check_count
 from ..registry import any_takes_targets
 from .command import Options, command
 from .inputs import open_network, random_set, select
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from ..network import Network
     from ..patterns import Patterns
 
-TRAINING = ("model", "rule", *RULE_OPTIONS)
-GRID = (*TRAINING, "trials", *CONDITIONS)
-RANDOM = ("random", "on")
+TRAINING = ("model", "rule", "textbook", *RULE_OPTIONS)
+GRID = (*TRAINING, "trials", *CONDITIONS, "gain")
+RANDOM = ("random", "neurons", "on")
 
 
 @command(
@@ -33,9 +33,10 @@ RANDOM = ("random", "on")
         "patterns": "Patterns to train on, or weight files to measure.",
         "weights": {"rivals": ("patterns", "random")},
         "noise": "Flip these shares of the cells (0:0.5:0.05).",
-        "random": "Train on this many random patterns of --shape (10x10).",
+        "random": "Train on fresh sets of this many random patterns, of --neurons or --shape.",
+        "trials": "Noisy probes of each pattern (100, or fewer for many patterns).",
         "require": "Exit 1 if any rate is below this.",
-        "y": "The column to draw: rate, overlap, bit_error, ceiling, or an outcome.",
+        "y": "The column to draw: rate, overlap, bit_error, wrong_bits, ceiling, or an outcome.",
     },
 )
 def run(options: Options) -> None:
@@ -68,7 +69,7 @@ def run(options: Options) -> None:
 def _subjects(options: Options) -> "list[Network] | TrainingSet":
     """Return the networks to measure as they stand, or else the patterns to train on."""
     if options.random is None:
-        options.refuse("without --random", "on")
+        options.refuse("without --random", "neurons", "on")
     if options.patterns:
         options.refuse("together with patterns to train on", "weights", *RANDOM)
         return _from_files(options)
@@ -95,9 +96,18 @@ def _from_files(options: Options) -> "list[Network] | TrainingSet":
 
 def _random(options: Options) -> "TrainingSet":
     from ..experiments.methods import TrainingSet
+    from ..noise import random_patterns
+
+    for neurons in options.neurons or ():
+        check_count("neurons", neurons, 2, 10**7)
+        options.refuse("together with --neurons", *READING)
 
     def make(point: Any) -> "Patterns":
-        patterns = random_set(options, point["random"], point.get("on"), point["seed"])
+        count, on, seed = point["random"], point.get("on"), point["seed"]
+        if "neurons" in point:
+            patterns = random_patterns(count, point["neurons"], on=on, seed=seed)
+        else:
+            patterns = random_set(options, count, on, seed)
         return select(options, patterns, any_takes_targets(*options.model or ()))
 
     return TrainingSet(make, options=options.given(*RANDOM))

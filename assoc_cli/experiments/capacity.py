@@ -22,7 +22,7 @@ from ..nearest.search import kinds_of
 from ..network import Network, Progress
 from ..noise import Purpose, generator, random_cells, share_of
 from ..patterns import Patterns
-from ..recall.judge import Verdict
+from ..recall.judge import Outcome, Verdict
 from ..registry import DEFAULT_MODEL, Rule, any_takes_targets, find_rule, model_class, rules_of
 from ..rules.custom import custom_rule, option_defaults
 from ..rules.recipe import Recipe
@@ -33,7 +33,7 @@ from .grid import Choices, Experiment, Grid, Levels, Point, Result, distinct, sh
 from .laws import Bound, Case, capacity_bounds, one_step_law
 from .methods import Method, Methods, Rules, TrainingSet, either_name, labelled
 from .tally import Tally
-from .trials import BATCH_CELLS, Condition, Trial, check_total_work, run_trial, tallies
+from .trials import BATCH_CELLS, Condition, Trial, check_total_work, run_trials, tallies
 from .workers import Interrupted, workers
 
 DEFAULT_NEURONS = 100
@@ -55,6 +55,7 @@ class CapacityRow(Result):
 
     Attributes:
         rate, low, high: the share of the patterns that came back, and its 95% interval.
+        wrong_bits: how many probes ended with each number of wrong cells.
         one_step_error: the share of stored bits that one update, made on its own, would flip.
         stores_nothing: whether the networks also left random states unchanged.
     """
@@ -66,6 +67,7 @@ class CapacityRow(Result):
     low: float
     high: float
     bit_error: float
+    wrong_bits: Mapping[int, int]
     one_step_error: float
     one_step_theory: float | None
     overlap: float
@@ -83,7 +85,8 @@ class MeasuredCapacity(Result):
         at_least: whether no count that was tried failed.
         theory: the first of `bounds`, in patterns.
         bounds: the laws that hold here.
-        interval: the counts at which the ends of the rate's interval fail, if those are known.
+        interval: its 95% interval, whose upper end is None if no count that was tried surely
+            fails. There is none without a failure, or without a spread between trials.
     """
 
     neurons: int
@@ -93,7 +96,7 @@ class MeasuredCapacity(Result):
     first_failure: int | None
     theory: float | None
     bounds: list[Bound]
-    interval: tuple[int, int] | None
+    interval: tuple[int, int | None] | None
 
 
 Rows = Mapping[int, CapacityRow]
@@ -128,6 +131,7 @@ def capacity(
     model: Choices = None,
     rule: Rules = None,
     rules: Rules = None,
+    textbook: bool = False,
     targets: Patterns | ArrayLike | None = None,
     classes: ArrayLike | None = None,
     neurons: Levels = None,
@@ -149,6 +153,7 @@ def capacity(
     tie: Choices = None,
     max_steps: Levels = None,
     temperature: Levels = None,
+    gain: Levels = None,
     seed: Levels = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -160,7 +165,7 @@ def capacity(
     Args:
         patterns: those to store, in order; by default, random ones. A network gives its patterns,
             and its way of training.
-        model, rule, targets, classes, options: see `train`. The rule is hebb by default.
+        model, rule, textbook, targets, classes, options: see `train`. The rule is hebb by default.
         rules: another name for `rule`.
         neurons, outputs, on: the size of random patterns, the size of a BAM's targets, and the
             share of their cells that is on.
@@ -168,7 +173,7 @@ def capacity(
         trials: networks for each count, or with `patterns`, probes for each of them.
         success, max_error: a count passes if this share of the patterns comes back with at most
             this share of wrong bits.
-        noise, flips, erase, cover, update, tie, max_steps, temperature: see `Network.recall`.
+        noise, flips, erase, cover, update, tie, max_steps, temperature, gain: see `Network.recall`.
         cut, weight_noise, asymmetric: see `damage`.
 
     >>> capacity(rule="projection", neurons=20)
@@ -177,7 +182,7 @@ def capacity(
     patterns = labelled(patterns, model, targets, classes)
     source = None if patterns is None else TrainingSet.of(patterns)
     given, earlier = (None, ()) if source is None else (source.first(), source.networks)
-    methods = Methods(model, either_name(rule, rules), options, earlier, _find_rule)
+    methods = Methods(model, either_name(rule, rules), options, earlier, _find_rule, textbook)
     sizes = _sizes(given, methods, {"neurons": neurons, "outputs": outputs, "on": on})
     shapes = Grid.of({"model": methods.names["model"], **sizes}).points()
     methods.keep_lists_whole([sum(_layers(given, point)) for point in shapes])
@@ -186,9 +191,11 @@ def capacity(
     reading = {} if source is None else source.options
     asked = {**methods.names, **sizes, **reading, "noise": noise, "flips": flips, "erase": erase}
     asked |= {"cover": cover, "temperature": temperature, "cut": cut, "weight_noise": weight_noise}
-    asked |= {**methods.options, "update": update, "tie": tie, "max_steps": max_steps}
-    asked |= {"success": success, "max_error": max_error, "trials": trials, "seed": seed}
-    asked |= {"load": load, "count": count}
+    running: dict[str, Any] = {"update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
+    running |= {"success": success, "max_error": max_error, "trials": trials, "seed": seed}
+    running |= {"load": load, "count": count}
+    methods.check_names({**asked, **running, "seed": np.any(seed) or None})
+    asked |= {**methods.options, **running}
     grid = Grid.of(asked)
     counts = {name: grid.values[name] for name in COUNTS if name in grid.values}
     studies = [
@@ -201,7 +208,12 @@ def capacity(
 
     def found_so_far() -> Capacity:
         rows = [study.rows[count] for study in studies for count in sorted(study.rows)]
-        settings = {**dict.fromkeys(asked), "noise": 0.0, "asymmetric": asymmetric}
+        settings = {
+            **dict.fromkeys(asked),
+            "noise": 0.0,
+            "asymmetric": asymmetric,
+            "textbook": textbook,
+        }
         settings |= shared_settings(each for study in studies for each in study.dynamics)
         settings |= grid.settings(always_listed=("rule", *COUNTS))
         settings["neurons"] = distinct(study.neurons for study in studies)
@@ -217,7 +229,7 @@ def capacity(
         )
 
     try:
-        with workers(partial(run_trial, partial(_train, studies)), jobs, scheduler) as run:
+        with workers(partial(run_trials, partial(_train, studies)), jobs, scheduler) as run:
             _search(studies, run, progress)
     except KeyboardInterrupt:
         raise Interrupted(found_so_far()) from None
@@ -232,8 +244,8 @@ def _search(studies: Sequence["Study"], run: Mapper, progress: Progress | None) 
         (count, at) for at, study in enumerate(studies) for count in study.next_counts()
     ):
         sizes = [studies[at].networks for _, at in wanted]
-        trials = (studies[at].trials(count, at) for count, at in wanted)
-        found = tallies(run, trials, sizes, progress, sum(sizes) if is_known else None, done)
+        tasks = (([trial] for trial in studies[at].trials(count, at)) for count, at in wanted)
+        found = tallies(run, tasks, sizes, progress, sum(sizes) if is_known else None, done)
         for (count, at), (tally,) in zip(wanted, found, strict=True):
             studies[at].record(count, tally)
         done += sum(sizes)
@@ -345,6 +357,7 @@ class Study:
             count / self.neurons,
             *tally.rate_and_interval(),
             bit_error=tally.mean("bit_error"),
+            wrong_bits=tally.histogram("wrong_bits"),
             one_step_error=tally.mean("one_step_error"),
             one_step_theory=law,
             overlap=tally.mean("overlap"),
@@ -370,7 +383,12 @@ class Study:
             return [self._above(passed)] if passed < self.most else []
         # The chance in a sample hides differences of less than a few patterns in a hundred.
         finest = passed // 25 if self._is_sampled(passed) else 1
-        return [self._between(passed, failed)] if failed - passed > finest else []
+        if failed - passed > finest:
+            return [self._between(passed, failed)]
+        # Go on a little, until a count surely fails and so closes the capacity's interval.
+        interval, last = _interval(self.rows, self.point["success"]), max(self.rows)
+        is_open = interval is not None and interval[1] is None and last < min(2 * failed, self.most)
+        return [min(last + 1 + last // 8, self.most)] if is_open else []
 
     def _above(self, passed: int) -> int:
         """Double the count, but in a large network, creep on once errors have begun."""
@@ -465,13 +483,18 @@ def _scores(probed: Indices, max_error: float, verdict: Verdict) -> dict[str, Nu
     """Score probes that go through the `probed` patterns in turn. A few bits may be wrong."""
     network = verdict.network
     keeps_any_state = network.keeps_any_state(min(max_error, AS_GOOD_AS_KEPT))
-    is_held = _is_new(network)[verdict.expected] & (not keeps_any_state)
+    # One update cannot show a state to be at rest, so it is judged as it stands.
+    is_back = verdict.came_back(max_error, must_rest=verdict.dynamics.max_steps != 1)
+    is_new = _is_new(network)[verdict.expected]
+    is_close = verdict.wrong_bits <= max_error * network.stored.shape[1]
+    is_moving = np.isin(verdict.codes, (Outcome.CYCLE, Outcome.LIMIT))
     one_step = network.one_step_errors(verdict.dynamics, probed).mean(axis=1)
     return {
-        "rate": verdict.came_back(max_error) & is_held,
-        "bit_error": verdict.wrong_bits / network.stored.shape[1],
+        "rate": is_back & is_new & (not keeps_any_state),
         "one_step_error": np.resize(one_step, len(verdict)),
-        "overlap": verdict.overlaps,
+        # Why a pattern with few wrong bits may still not count, for a report to say.
+        "copy": is_back & ~is_new,
+        "not_nearest": is_close & ~is_back & ~is_moving,
         "cut_short": verdict.is_cut_short,
         "stores_nothing": np.full(len(verdict), keeps_any_state),
     }
@@ -494,24 +517,31 @@ def bracket(rows: Rows) -> tuple[int, int | None]:
     return max((count for count in rows if failed is None or count < failed), default=0), failed
 
 
-def _interval(rows: Rows, success: float) -> tuple[int, int] | None:
-    """Find where each end of the rate's interval fails, or mirror the lower if need be."""
+def _interval(rows: Rows, success: float) -> tuple[int, int | None] | None:
+    """Find the counts at which the two ends of the rate's interval fall below `success`.
+
+    That interval is Student's, from the spread between trials, so a sharp edge stays sharp.
+    """
     passed, failed = bracket(rows)
-    if failed is None or "rate" in rows[failed].tally.exact:
+    if failed is None or "rate" in rows[failed].tally.exact or rows[failed].tally.clusters < 2:
         return None
-    # The smallest counts have too few probes to be sure of, but a larger one vouches for them.
-    last_sure = max(count for count in _crossings(rows, "low", success) if count <= failed)
-    low = min(passed, math.floor(last_sure))
-    high = min(_crossings(rows, "high", success), default=failed + passed - low)
-    return low, max(failed, math.ceil(high))
+    ends = {n: row.tally.students_interval("rate") or (row.rate,) * 2 for n, row in rows.items()}
+    lows, highs = ({count: ends[count][side] for count in sorted(ends)} for side in (0, 1))
+    # A small count may be in doubt for its few probes, but a larger one vouches for it.
+    low = min(passed, max(math.floor(at) for at, _ in _crossings(lows, success) if at <= failed))
+    surely = [min(math.ceil(at), after - 1) for at, after in _crossings(highs, success)]
+    high = max(surely[0], failed - 1) if surely else None
+    if passed and rows[passed].rate == 1:
+        # Flawless trials have no spread, so take the upper end's ratio for the lower end too.
+        low = min(low, max(1, passed * (failed - 1) // (high or max(rows))))
+    return low, high
 
 
-def _crossings(rows: Rows, column: str, success: float) -> Iterator[float]:
-    """Interpolate the counts at which a column falls below the success that is asked for."""
-    values = [(count, getattr(rows[count], column)) for count in sorted(rows)]
-    for (before, above), (after, below) in pairwise([(0, 1.0), *values]):
+def _crossings(values: Mapping[int, float], success: float) -> Iterator[tuple[float, int]]:
+    """Yield where the values fall below `success`, by interpolation, and the next count tried."""
+    for (before, above), (after, below) in pairwise([(0, 1.0), *values.items()]):
         if above >= success > below:
-            yield before + (after - before) * (above - success) / (above - below)
+            yield before + (after - before) * (above - success) / (above - below), after
 
 
 # Checking the options

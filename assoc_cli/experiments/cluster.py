@@ -34,9 +34,7 @@ SAME_VERSIONS = "Install the same versions of Python, Dask and assoc on the whol
 @contextmanager
 def cluster(work: Work, address: str) -> Iterator[Mapper]:
     """Yield a function that maps `work` over tasks on the cluster. A lost task is done again."""
-    for name in ("distributed", "distributed.client"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    with warnings.catch_warnings(), shipping_local_code():
+    with quiet_loggers(), warnings.catch_warnings(), shipping_local_code():
         warnings.filterwarnings("ignore", "Mismatched versions|Sending large graph")
         connection = Connection(address)
         try:
@@ -48,6 +46,16 @@ def cluster(work: Work, address: str) -> Iterator[Mapper]:
         finally:
             with suppress(OSError):
                 connection.client.close(timeout=CONNECT_SECONDS)
+
+
+@contextmanager
+def quiet_loggers() -> Iterator[None]:
+    """Silence Dask for a while, as it logs a traceback for each failure that we report."""
+    with ExitStack() as stack:
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+        yield
 
 
 class Connection:

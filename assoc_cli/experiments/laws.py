@@ -20,7 +20,7 @@ COLDEST = 0.02  # below this temperature, the solutions move only in the fourth 
 SMALL_ERRORS = 0.2  # a test that lets more bits be wrong passes states that no law counts
 LOW_LOAD, CROSSTALK = 0.02, 0.03  # for m = tanh(m / T): the most load, and overlap lost to it
 SETTLING_SWEEPS = 50  # a shorter warm run still shows where it started
-MOST_REVERSALS = 0.5  # in a run; with more, pattern and inverse cancel in its mean over time
+MOST_REVERSALS = 0.05  # in a run; with more, pattern and inverse cancel in its mean over time
 
 RETRIEVAL_LINE = "Amit, Gutfreund and Sompolinsky's retrieval line, for large N"
 
@@ -180,14 +180,17 @@ def _kosko(case: Case) -> list[Bound]:
     if case.outputs != size:
         return []
     rough = Bound("0.2 l", "with small errors; l is each layer's size", 0.2 * size)
-    exact = Bound("l / (2 log2 l)", "exact recall", size / (2 * math.log2(size)))
+    exact = Bound("l / (2 log2 l)", "all pairs exact", size / (2 * math.log2(size)))
     most = Bound("l", "Kosko's upper estimate", size, is_limit=True)
-    return [rough, exact, most] if case.max_error else [exact, rough, most]
+    if case.max_error:
+        return [rough, exact, most]
+    return [exact, rough, most] if case.success == 1 else [most]
 
 
 def _two_way_projection(case: Case) -> list[Bound]:
-    meaning = "exact, if independent; l is the smaller layer"
-    return [Bound("l", meaning, min(case.neurons, case.outputs), is_limit=True)]
+    """Up to l independent pairs map exactly both ways. The signs may still be right with more."""
+    meaning = "a lower bound, for independent pairs; l is the smaller layer"
+    return [Bound("l", meaning, min(case.neurons, case.outputs))]
 
 
 def _polynomial(case: Case) -> list[Bound]:
@@ -228,7 +231,7 @@ LAWS: dict[str | None, Callable[[Case], list[Bound]]] = {
 def capacity_bounds(case: Case, dynamics: Dynamics) -> list[Bound]:
     """Return the laws that hold for fair random patterns, presented clean and run to the end."""
     is_plain = _is_plain(case.options) and not case.options.get("diagonal")
-    if case.law not in LAWS or not is_plain or case.max_error > SMALL_ERRORS:
+    if case.law not in LAWS or not is_plain or case.max_error > SMALL_ERRORS or dynamics.gain:
         return []
     if not dynamics.temperature:
         # Graded neurons take other ways, but end at the same fixed points, which limits count.
@@ -236,7 +239,7 @@ def capacity_bounds(case: Case, dynamics: Dynamics) -> list[Bound]:
         return [bound for bound in LAWS[case.law](case) if is_two_state or bound.is_limit]
     if LAWS[case.law] is not _hebb or dynamics.sweeps < SETTLING_SWEEPS:
         return []
-    load = retrieval_load(dynamics.temperature / _gain(case.options, case.neurons))
+    load = retrieval_load(dynamics.temperature / _weight_scale(case.options, case.neurons))
     return [Bound(f"{load:.3f} N", RETRIEVAL_LINE, load * case.neurons)]
 
 
@@ -254,18 +257,18 @@ def overlap_law(network: Network, condition: Condition) -> float | None:
     (count, size), dynamics = network.stored.shape, network.resolve(condition.dynamics)
     load = (count - 1) / size  # a pattern makes no crosstalk with itself
     sweeps = (dynamics.max_steps or 0) / (size if dynamics.update == "steepest" else 1)
-    is_brief = sweeps < SETTLING_SWEEPS
+    is_unfit = sweeps < SETTLING_SWEEPS or load > LOW_LOAD or dynamics.gain
     starts_near = _starts_near(network, condition._replace(dynamics=dynamics))
-    if load > LOW_LOAD or is_brief or not (starts_near and _is_ideal(network)):
+    if is_unfit or not (starts_near and _is_ideal(network)):
         return None
-    temperature = (dynamics.temperature or 0) / _gain(network.training.options, size)
+    temperature = (dynamics.temperature or 0) / _weight_scale(network.training.options, size)
     if sweeps * reversals_per_sweep(size, temperature) > MOST_REVERSALS:
         return None
     overlap = mean_field_overlap(temperature)
     return overlap if overlap - retrieval_overlap(load, temperature) < CROSSTALK else None
 
 
-def _gain(options: Mapping[str, Any], neurons: int) -> int:
+def _weight_scale(options: Mapping[str, Any], neurons: int) -> int:
     """Return how many times larger the weights are than the laws take them to be."""
     return neurons if options.get("unscaled") else 1
 
@@ -286,7 +289,7 @@ def _is_ideal(network: Network) -> bool:
     crosstalk = stored @ stored.T - size * np.eye(count)
     if np.abs(crosstalk).max() > min(4.5 * math.sqrt(size), size / 4):
         return False
-    scale = size / _gain(network.training.options, size)
+    scale = size / _weight_scale(network.training.options, size)
     fields = crosstalk @ stored + (size - count) * stored
     return np.allclose(network.wiring.margins(network.stored) * scale, fields * stored)
 
@@ -294,9 +297,6 @@ def _is_ideal(network: Network) -> bool:
 def _starts_near(network: Network, condition: Condition) -> bool:
     """Tell whether a probe leads to its own pattern or the inverse, and not to another."""
     count, size = network.stored.shape
-    flips, erased = condition.corruption.counts(size)
-    visible = 1 - (condition.corruption.cover or 0)
-    overlap = abs(size - erased - 2 * flips) * visible
-    if count == 1 and flips and visible and condition.dynamics.update != "sync":
-        return True
-    return overlap >= min(4 * math.sqrt(size), size / 2)
+    flips, _ = condition.corruption.counts(size)
+    is_lone = count == 1 and condition.corruption.cover != 1 and condition.dynamics.update != "sync"
+    return condition.starts_near(size) or (is_lone and flips > 0)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..dynamics.settings import Dynamics
 from ..errors import AssocError, listed
 from ..network import Network
 from ..patterns import Patterns, as_patterns
@@ -38,6 +39,11 @@ class TrainingSet(NamedTuple):
         if isinstance(given, Network):
             return cls(given.patterns, [given])
         return given if isinstance(given, cls) else cls(as_patterns(given))
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the function draws random patterns from a point's seed."""
+        return "random" in self.options
 
     def at(self, point: Point) -> Patterns:
         """Return the patterns for a point."""
@@ -104,13 +110,18 @@ class Methods:
         options: Mapping[str, Any],
         earlier: Sequence[Network],
         find_rule: Callable[[Recipe], Rule],
+        textbook: bool = False,
     ) -> None:
         """Keep what is not given from the `earlier` networks. `find_rule` fills in the rest."""
         self.options = {name: value for name, value in options.items() if value is not None}
         self.by_name: dict[tuple[str, str], Method] = {}
         uses = Counter[tuple[str, str]]()
         for model, choice in _pairs(as_list("model", models), as_list("rule", rules)):
-            recipe = continued(Recipe(model, choice), earlier)
+            recipe = Recipe(model, choice)
+            if textbook:
+                own = model or next((network.model for network in earlier), None)
+                recipe = replace(recipe, model=own).as_in_the_textbook()
+            recipe = continued(recipe, earlier)
             rule = find_rule(recipe)
             uses[key := (rule.model, rule.name)] += 1
             if uses[key] > 1:  # two functions can share a name
@@ -139,6 +150,17 @@ class Methods:
                 self.options[name] = Unswept(np.asarray(value).tolist())
                 if OPTIONS[name].kind is float:
                     self.notes.append(f"`{name}=` has a value for each neuron, so it is not swept.")
+
+    def check_names(self, ours: Mapping[str, Any]) -> None:
+        """Refuse a value that could be meant for the experiment, or for a user's own rule."""
+        taken = {name for name, value in ours.items() if value is not None}
+        taken |= self.options.keys() & {*vars(Dynamics()), "random", "network"}
+        for rule in (method.rule for method in self.by_name.values() if method.rule.custom):
+            for name in taken.intersection(rule.options):
+                raise AssocError(
+                    f"`{name}=` is an option of the experiment, and a parameter of the {rule.name} "
+                    "rule too. Give that parameter another name."
+                )
 
     def at(self, point: Point) -> Method:
         """Return the method of a point."""

@@ -6,9 +6,10 @@ tally. The trial itself is in `trials.py`.
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..arrays import Indices, Numbers
 from ..errors import AssocError, check_count
 from ..nearest.search import answer_kinds
 from ..network import Network, Progress
+from ..noise import Purpose, generator
 from ..patterns import Patterns
 from ..recall.judge import OUTCOMES, Outcome, Verdict
 from ..registry import Rule
@@ -40,17 +42,21 @@ from .grid import (
 from .laws import overlap_law
 from .methods import Method, Methods, Rules, TrainingSet, either_name, labelled
 from .tally import Tally
-from .trials import BATCH_CELLS, Condition, Trial, check_total_work, run_trial, tallies
+from .trials import BATCH_CELLS, Condition, Trial, check_total_work, run_trials, tallies
 from .workers import Interrupted, workers
 
 DEFAULT_NOISE = tuple(step / 20 for step in range(11))
+DEFAULT_TRIALS = (100, 50, 20, 10, 5, 2)  # the first that makes fewer than USUAL_PROBES, or 1
+USUAL_PROBES = 3000  # at one point
+MOST_PROBED = 5000  # patterns, unless the trials are given
 
 ENDINGS = OUTCOMES[: Outcome.REJECTED]
 SCORES = ("rate", "overlap", "bit_error", "ceiling", *ENDINGS)
 
 BATCH_SWEEPS = 16  # a batch of longer runs has fewer probes, so that it takes no longer
 LEAST_DRAWS = 10  # of damage, at one point
-CHEAP_WEIGHTS = 2**23  # so many may be damaged at one point, in more draws than that
+LEAST_SETS = 5  # of random patterns, at one point
+CHEAP_WEIGHTS = 2**23  # so many may be damaged or trained at one point, in more draws than those
 
 MAX_ROWS = 1_000_000
 MOST_WEIGHTS = 4 * MAX_WEIGHTS  # in all the networks that one sweep trains
@@ -64,7 +70,9 @@ class SweepRow(Result):
         level: the value of the sweep's `axis`.
         rate, low, high: the share that was right, and its 95% interval.
         ceiling: the nearest-pattern decoder's rate on the same probes.
-        overlap: its mean. Where a temperature is given it is unsigned, as the order parameter is.
+        sets: how many sets of patterns the probes came from.
+        overlap: its mean.
+        wrong_bits: how many probes ended with each number of wrong cells.
         theory: the overlap that solves m = tanh(m / T), where that law holds.
         stores_nothing: whether the probes were clean, and random states are left unchanged too.
     """
@@ -74,10 +82,12 @@ class SweepRow(Result):
     noise: float
     flips: int
     probes: int
+    sets: int
     rate: float
     low: float
     high: float
     bit_error: float
+    wrong_bits: Mapping[int, int]
     outcomes: Mapping[str, int]
     ceiling: float
     overlap: float
@@ -107,17 +117,19 @@ def noise_sweep(
     cut: Levels = None,
     weight_noise: Levels = None,
     asymmetric: bool = False,
-    trials: Levels = 100,
+    trials: Levels = None,
     only: Sequence[str] | str | None = None,
     per_pattern: bool = False,
     reverse: bool = False,
     update: Choices = None,
     tie: Choices = None,
     max_steps: Levels = None,
+    gain: Levels = None,
     seed: Levels = 0,
     model: Choices = None,
     rule: Rules = None,
     rules: Rules = None,
+    textbook: bool = False,
     targets: Patterns | ArrayLike | None = None,
     classes: ArrayLike | None = None,
     jobs: int | None = None,
@@ -134,11 +146,12 @@ def noise_sweep(
         networks: one or more networks that store the same patterns, or patterns to train on.
         noise, flips, erase, cover, temperature, cut, weight_noise: see `Network.recall` and
             `damage`. With none of them, the noise goes from 0 to 0.5.
+        trials: by default 100, or with 30 patterns or more, fewer.
         only: the names of the stored patterns to probe; by default, all.
         per_pattern: give each stored pattern a row of its own.
-        update, tie, max_steps: by default, each network's own.
-        model, rule, targets, classes, options: see `train`. A network that is given with these is
-            trained again.
+        update, tie, max_steps, gain: see `Network.recall`. By default, each network's own.
+        model, rule, textbook, targets, classes, options: see `train`. A network that is given
+            with these is trained again.
         rules: another name for `rule`.
 
     >>> sweep = noise_sweep([[1, 1, -1, -1, 1]], rule="hebb", flips=[1, 4], diagonal=[0, 1])
@@ -149,54 +162,63 @@ def noise_sweep(
     levels |= {"temperature": temperature, "cut": cut, "weight_noise": weight_noise}
     if all(value is None for value in levels.values()):
         levels["noise"] = DEFAULT_NOISE
-    running = {"update": update, "tie": tie, "max_steps": max_steps, "trials": trials, "seed": seed}
+    ours = levels | {"update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
+    ours |= {"trials": trials, "seed": seed}
     switches = {"reverse": reverse, "asymmetric": asymmetric}
     source = labelled(networks, model, targets, classes)
     given, rule = _networks_among(source), either_name(rule, rules)
-    is_trained = not given or any(each is not None for each in (model, rule, *options.values()))
+    training = (model, rule, textbook or None, *options.values())
+    is_trained = not given or any(each is not None for each in training)
 
     # A network for each point of the grid.
     if is_trained:
         source = TrainingSet(given[0].patterns, given) if given else TrainingSet.of(source)
-        methods = _methods(source, model, rule, options, seed)
-        grid = Grid.of({**methods.names, **levels, **source.options, **methods.options, **running})
+        methods = _methods(source, model, rule, options, textbook, seed)
+        grid = Grid.of({**methods.names, **levels, **source.options, **methods.options, **ours})
+        methods.check_names({**ours, **source.options, "seed": np.any(seed) or None})
         points = _checked(methods.points(grid), switches)
         at_points = _train(source, methods, grid, points)
+        # A row for each pattern is about one set of them.
+        fresh = (
+            partial(_fresh_set, source, methods) if source.is_random and not per_pattern else None
+        )
         notes = methods.notes + [note for each in at_points for note in each.training.notes]
     else:
         labels = _labels(given)
         names = {name: one_or_all(each[name] for each in labels) for name in labels[0]}
-        grid = Grid.of({**names, **levels, **running})
+        grid = Grid.of({**names, **ours})
         others = _checked(grid.without(*names).points(), switches)
         points = [label | dict(point) for label in labels for point in others]
         at_points, notes = [network for network in given for _ in others], []
+        fresh = None
     setups = [
-        Setup.of(point, network, switches, only, per_pattern)
+        Setup.of(point, network, switches, only, per_pattern, fresh is not None)
         for point, network in zip(points, at_points, strict=True)
     ]
     _check_size(setups)
 
     axis = next(iter(grid.numbers), None) or next(name for name in levels if name in grid.values)
-    settings = shared_settings(each.network.resolve(each.condition.dynamics) for each in setups)
-    settings |= grid.without("network").settings(always_listed=(axis, "rule")) | switches
-    is_retrained = is_trained and bool(source.networks)
-    settings |= {"only": only, "per_pattern": per_pattern, "retrained": is_retrained}
-    notes += [note for each in setups for note in each.condition.notes(each.cells)]
+    settings = grid.without("network").settings(always_listed=(axis, "rule")) | switches
+    settings["trials"] = one_or_all(setup.point["trials"] for setup in setups)
+    settings |= {"only": only, "per_pattern": per_pattern, "textbook": textbook}
+    settings["retrained"] = is_trained and bool(source.networks)
+    notes += [note for setup in setups for note in setup.notes()]
     finished: dict[int, list[SweepRow]] = {}
 
     def found_so_far() -> Sweep:
         rows = [row for at in sorted(finished) for row in finished[at]]
-        return Sweep(rows, axis, grid, settings, distinct(notes), distinct(at_points))
+        ran = shared_settings(each for row in rows for each in row.tally.dynamics)
+        return Sweep(rows, axis, grid, ran | settings, distinct(notes), distinct(at_points))
 
     # The trials of each point, and a row for their tally.
-    groups = _sharing_probes(setups, grid)
-    trials_of = (setups[group[0]].trials(group) for group in groups)
-    sizes = [len(setups[group[0]].batches) for group in groups]
+    bundles = _bundles(setups, grid)
+    tasks = (_tasks(setups, bundle, fresh) for bundle in bundles)
+    sizes = [setups[bundle[0][0]].parts for bundle in bundles]
     try:
-        with workers(partial(run_trial, at_points.__getitem__), jobs, scheduler) as run:
-            found = tallies(run, trials_of, sizes, progress, sum(sizes))
-            for group, own in zip(groups, found, strict=True):
-                for at, tally in zip(group, own, strict=True):
+        with workers(partial(run_trials, partial(_network, at_points)), jobs, scheduler) as run:
+            found = tallies(run, tasks, sizes, progress, sum(sizes))
+            for bundle, own in zip(bundles, found, strict=True):
+                for at, tally in zip(chain(*bundle), own, strict=True):
                     finished[at] = setups[at].rows(tally, axis)
     except KeyboardInterrupt:
         raise Interrupted(found_so_far()) from None
@@ -204,13 +226,21 @@ def noise_sweep(
 
 
 class Setup(NamedTuple):
-    """A point of the sweep, with its network and the positions of the patterns to probe."""
+    """A point of the sweep, with its network and the positions of the patterns to probe.
+
+    Attributes:
+        is_random: whether its trials are spread over fresh sets of random patterns. `network` then
+            stores the first.
+        is_sample: whether chance chose the `probed` among very many patterns.
+    """
 
     point: Point
     network: Network
     condition: Condition
     probed: Indices
     per_pattern: bool
+    is_random: bool
+    is_sample: bool
 
     @classmethod
     def of(
@@ -220,18 +250,29 @@ class Setup(NamedTuple):
         switches: Mapping[str, bool],
         only: Sequence[str] | str | None,
         per_pattern: bool,
+        is_random: bool,
     ) -> "Setup":
-        """Check a point's settings against its network."""
-        patterns = network.patterns
+        """Check a point's settings against its network, and choose the trials if need be."""
+        patterns, condition = network.patterns, Condition.at(point, **switches)
+        condition.corruption.counts(network.presented(switches["reverse"]).size)
         probed = np.arange(len(patterns)) if only is None else np.array(patterns.find(only))
-        setup = cls(point, network, Condition.at(point, **switches), probed, per_pattern)
-        setup.condition.corruption.counts(setup.cells)
-        return setup
+        is_sample = "trials" not in point and not per_pattern and len(probed) > MOST_PROBED
+        if is_sample:
+            probed = generator(point["seed"], Purpose.STARTS).permutation(probed)[:USUAL_PROBES]
+        usual = next((each for each in DEFAULT_TRIALS if each * len(probed) < USUAL_PROBES), 1)
+        point = {**point, "trials": point.get("trials", usual)}
+        return cls(point, network, condition, probed, per_pattern, is_random, is_sample)
+
+    def notes(self) -> Iterator[str]:
+        """Say what was assumed."""
+        yield from self.condition.notes(self.cells)
+        if self.is_sample:
+            yield f"{len(self.probed):,} patterns were picked at random. `trials=` probes them all."
 
     @property
     def cells(self) -> int:
         """The size of a probe."""
-        return self.network.presented(self.condition.dynamics.reverse).size
+        return self.network.layers[self.condition.dynamics.reverse].size
 
     @property
     def sweeps(self) -> int:
@@ -245,26 +286,43 @@ class Setup(NamedTuple):
         cost = self.network.stored.shape[1] * math.ceil(self.sweeps / BATCH_SWEEPS)
         size = max(1, BATCH_CELLS // cost)
         if self.condition.damage != Damage():  # each batch damages the network afresh
-            draws = max(LEAST_DRAWS, CHEAP_WEIGHTS // math.prod(self.network.weights_shape))
-            size = min(size, count * math.ceil(trials / draws))
+            size = min(size, count * math.ceil(trials / max(LEAST_DRAWS, self._cheap_draws)))
         return range(0, count * trials, size)
 
-    def trials(self, networks: Sequence[int]) -> Iterator[Trial]:
-        """Yield a trial for each batch, on the networks of the points at these positions."""
-        batches, counts = self.batches, self.condition.corruption.counts(self.cells)
-        score = partial(_scores, self.condition.is_clean(self.cells), "temperature" in self.point)
-        for first in batches:
-            yield Trial(
-                networks,
-                self.condition,
-                self.probed,
-                probes=range(first, min(first + batches.step, batches.stop), batches.step),
-                noise_key=(*counts, first),  # what is done to the probes, and not to the network
-                damage_key=first,
-                score=score,
-                per_pattern=self.per_pattern,
-                has_ceiling=True,
-            )
+    @property
+    def parts(self) -> int:
+        """How many `Trial`s it takes: one for each batch, or for each set of random patterns."""
+        if not self.is_random:
+            return len(self.batches)
+        is_slow = self.network.rule is not None and self.network.rule.optimised
+        sets = LEAST_SETS if is_slow else max(LEAST_SETS, self._cheap_draws)
+        return min(sets, int(self.point["trials"]))
+
+    @property
+    def _cheap_draws(self) -> int:
+        return CHEAP_WEIGHTS // math.prod(self.network.weights_shape)
+
+    def trial(self, part: int, networks: Sequence[Any]) -> Trial:
+        """Return one of its `parts`, to be run on these networks."""
+        batches = self.batches
+        if self.is_random:
+            trials, sets = self.point["trials"], self.parts
+            first, stop = (len(self.probed) * (trials * at // sets) for at in (part, part + 1))
+        else:
+            first, stop = batches[part], min(batches[part] + batches.step, batches.stop)
+        return Trial(
+            networks,
+            self.condition,
+            self.probed,
+            probes=range(first, stop, batches.step),
+            # By what is done to the probes, and not to the network, so that rules share them.
+            noise_key=(*self.condition.corruption.counts(self.cells), first),
+            damage_key=first,
+            score=partial(_scores, self.condition.is_clean(self.cells)),
+            is_random=self.is_random,
+            per_pattern=self.per_pattern,
+            has_ceiling=True,
+        )
 
     def rows(self, tally: Tally, axis: str) -> list[SweepRow]:
         """Make one row of the point's tally, or a row for each pattern."""
@@ -275,7 +333,7 @@ class Setup(NamedTuple):
         def row(pattern: str | None, own: Tally) -> SweepRow:
             rate, low, high = own.rate_and_interval()
             mistakes = Counter[str]()
-            for (_, reached), times in own.mistakes.items():
+            for reached, times in own.histogram("mistaken_for").items():
                 mistakes[names[reached]] += times
             return SweepRow(
                 self.point["rule"],
@@ -285,10 +343,12 @@ class Setup(NamedTuple):
                 noise=corruption.noise or flips / self.cells,
                 flips=flips,
                 probes=own.probes,
+                sets=self.parts if self.is_random else 1,
                 rate=rate,
                 low=low,
                 high=high,
                 bit_error=own.mean("bit_error"),
+                wrong_bits=own.histogram("wrong_bits"),
                 outcomes={name: int(own.total(name)) for name in ENDINGS},
                 ceiling=own.mean("ceiling"),
                 overlap=own.mean("overlap"),
@@ -300,38 +360,71 @@ class Setup(NamedTuple):
             )
 
         if not self.per_pattern:
-            return [row(None, tally)]
+            return [row(None, replace(tally, exact=frozenset()) if self.is_sample else tally)]
         return [row(names[at], own) for at, own in zip(self.probed, tally.split(), strict=True)]
 
 
-def _sharing_probes(setups: Sequence[Setup], grid: Grid) -> list[list[int]]:
-    """Group the positions of points that differ only in their rule, to make their probes once."""
-    others = grid.without("model", "rule", "network").axes
-
-    @cache
-    def task(network: Network, reverse: bool) -> Hashable:
-        shown, answers = network.presented(reverse), answer_kinds(network.patterns, network.stored)
-        return shown.shape, shown.cells.tobytes(), answers.tobytes()
-
-    def probes_of(at: int) -> Hashable:
-        setup = setups[at]
-        place = (setup.point[name] for name in others)
-        return task(setup.network, setup.condition.dynamics.reverse), setup.batches, *place
-
-    return grouped(range(len(setups)), probes_of)
-
-
-def _scores(is_clean: bool, is_unsigned: bool, verdict: Verdict) -> dict[str, Numbers]:
+def _scores(is_clean: bool, verdict: Verdict) -> dict[str, Numbers]:
     """Score each probe. It must come back exactly, or to its class."""
     # A network that keeps every state fails a corrupted probe anyway.
     stores_nothing = is_clean and verdict.network.keeps_any_state()
     return {
         "rate": verdict.is_correct,
-        "overlap": np.abs(verdict.overlaps) if is_unsigned else verdict.overlaps,
-        "bit_error": verdict.wrong_bits / verdict.starts.shape[1],
         "stores_nothing": np.full(len(verdict), stores_nothing),
         **{name: verdict.codes == code for code, name in enumerate(ENDINGS)},
     }
+
+
+# Sharing work between points
+
+Bundle = list[list[int]]
+"""The positions of points that are run together, in groups that share their probes."""
+
+FreshSet = Callable[[Point, int], Callable[[], Network]]
+
+
+def _bundles(setups: Sequence[Setup], grid: Grid) -> list[Bundle]:
+    """Make probes once for all rules, and train on a fresh set once for all levels."""
+    others = grid.without("model", "rule", "network").axes
+
+    @cache
+    def question(network: Network, reverse: bool) -> Hashable:
+        shown, answers = network.presented(reverse), answer_kinds(network.patterns, network.stored)
+        return shown.shape, shown.cells.tobytes(), answers.tobytes()
+
+    def probes_of(at: int) -> Hashable:
+        setup = setups[at]
+        asked = question(setup.network, setup.condition.dynamics.reverse)
+        return asked, setup.batches, setup.parts, *(setup.point[name] for name in others)
+
+    def training_of(group: list[int]) -> Hashable:
+        first = setups[group[0]]
+        return (first.parts, *(setups[at].network for at in group)) if first.is_random else group[0]
+
+    return grouped(grouped(range(len(setups)), probes_of), training_of)
+
+
+def _tasks(
+    setups: Sequence[Setup], bundle: Bundle, fresh: FreshSet | None
+) -> Iterator[list[Trial]]:
+    """Yield a task for each part of a bundle's points."""
+    first = bundle[0]
+    for part in range(setups[first[0]].parts):
+        networks = [fresh(setups[at].point, part) for at in first] if fresh and part else first
+        yield [setups[group[0]].trial(part, networks) for group in bundle]
+
+
+def _fresh_set(
+    source: TrainingSet, methods: Methods, point: Point, number: int
+) -> Callable[[], Network]:
+    """Draw another set of random patterns, and return a function that trains on it."""
+    seed = int(generator(point["seed"], Purpose.PATTERNS, number).integers(2**63))
+    return partial(methods.at(point).train, source.at({**point, "seed": seed}), point)
+
+
+def _network(at_points: Sequence[Network], key: int | Callable[[], Network]) -> Network:
+    """On a worker, look up a point's network, or train one on a fresh set."""
+    return key() if callable(key) else at_points[key]
 
 
 # The networks: those that were given, or one for each way of training
@@ -361,7 +454,7 @@ def _labels(networks: Sequence[Network]) -> list[dict[str, Any]]:
 
 
 def _methods(
-    source: TrainingSet, model: Choices, rules: Rules, options: Point, seed: Levels
+    source: TrainingSet, model: Choices, rules: Rules, options: Point, textbook: bool, seed: Levels
 ) -> Methods:
     """List the ways of training. The default model and rule are those that `train` would choose."""
     first = source.first(seed)
@@ -369,7 +462,7 @@ def _methods(
     def find_rule(recipe: Recipe) -> Rule:
         return recipe.rule_for(storable(first, recipe.model_for(first)))
 
-    methods = Methods(model, rules, options, source.networks, find_rule)
+    methods = Methods(model, rules, options, source.networks, find_rule, textbook)
     stored = [storable(first, name) for name in set(methods.names["model"])]
     methods.keep_lists_whole(
         [each.size + (each.swapped().size if each.target_shape else 0) for each in stored]
@@ -382,7 +475,7 @@ def _train(
 ) -> list[Network]:
     """Return each point's network. Points that differ only in how they probe it share one."""
     deciding = {*methods.names, *methods.options, *source.options}
-    if source.options:  # the patterns may be random
+    if source.is_random:
         deciding.add("seed")
     keys = [tuple(point[name] for name in grid.axes if name in deciding) for point in points]
     to_train, networks = dict(zip(keys, points, strict=True)), {}
@@ -402,7 +495,7 @@ def _checked(points: Iterator[Point], switches: Mapping[str, bool]) -> list[Poin
     """List the points, and refuse a bad value now, before any training."""
     listed = list(points)
     for point in listed:
-        check_count("trials", point["trials"], 1, 10**12)
+        check_count("trials", point.get("trials"), 1, 10**12)
         Condition.at(point, **switches)
     return listed
 

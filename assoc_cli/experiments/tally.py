@@ -1,33 +1,25 @@
 """Adding up the scores of probes, and the 95% intervals of their means.
 
-Probes of one random network, or of one draw of damage, succeed and fail together. Such a cluster
-is then the unit of sampling, and an interval comes from the spread between clusters.
+Probes of one set of random patterns, or of one draw of damage, succeed and fail together. Such a
+cluster is then the unit of sampling, and an interval comes from the spread between clusters.
 """
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Numbers
+from ..arrays import Floats, Indices, Integers, Numbers
 from ..dynamics.settings import Dynamics
 
 Z_95 = 1.959964
 POISSON_LIMITS = (0, 0.0513, 0.3554, 0.8177)  # the means that reach 0 to 3 events with 5% chance
 
-
-class Mean(NamedTuple):
-    """A score that is not a share: its least value, and those of a perfect and a lost probe."""
-
-    least: float
-    perfect: float
-    lost: float
-
-
-MEANS = {"bit_error": Mean(0, 0, 0.5), "overlap": Mean(-1, 1, 0)}
+MEANS = ("overlap", "bit_error", "one_step_error")
+"""The scores that measure each probe. The others are shares of the probes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +32,7 @@ class Tally:
             the first column s is n, and in each other it is the cluster's total of a score.
         clusters: how many there are.
         exact: the scores in which chance played no part.
-        bits: how many each probe has, of which `one_step_error` is a share.
-        mistakes: how often each group's probes ended on each wrong stored pattern.
+        counts: for the histograms, how many probes had each (group, name, value).
         dynamics: the distinct ways in which the probes were run.
 
     A tally of several groups has one more axis, in `sums` and `clusters`, until it is `split`.
@@ -51,8 +42,7 @@ class Tally:
     sums: Floats
     clusters: Any
     exact: frozenset[str]
-    bits: int
-    mistakes: Counter[tuple[int, int]]
+    counts: Counter[tuple[int, str, int]]
     dynamics: tuple[Dynamics, ...]
 
     @classmethod
@@ -60,13 +50,16 @@ class Tally:
         cls,
         scores: Mapping[str, Numbers],
         exact: Iterable[str] = (),
-        is_cluster: bool = False,
+        histograms: Mapping[str, Integers] = {},
         groups: tuple[Indices, int] | None = None,
-        bits: int = 1,
-        mistakes: tuple[Indices, Indices] | None = None,
         dynamics: Dynamics | None = None,
     ) -> "Tally":
-        """Add up an array for each score. `groups` has each probe's group, and their number."""
+        """Add up independent probes. Each array has an entry for each probe.
+
+        Args:
+            histograms: whole numbers, of which each value is counted unless it is negative.
+            groups: each probe's group, and how many groups there are.
+        """
 
         def add_up(table: Floats) -> Floats:
             if groups is None:
@@ -76,33 +69,44 @@ class Tally:
         columns = list(scores.values())
         table = np.array([np.ones(len(columns[0])), *columns])
         sums = add_up(table)
-        if is_cluster:
-            rows, clusters = [sums, sums * sums, sums * sums[0]], np.sign(sums[0])
-        else:
-            rows, clusters = [sums, add_up(np.square(table, out=table)), sums], sums[0]
-        pairs = Counter(zip(*(each.tolist() for each in mistakes or ()), strict=True))
+        rows = np.array([sums, add_up(np.square(table, out=table)), sums])
+        counts = Counter[tuple[int, str, int]]()
+        for name, values in histograms.items():
+            span = int(values.max(initial=0)) + 1
+            keys = values if groups is None else groups[0] * span + values
+            found, times = np.unique(keys[values >= 0], return_counts=True)
+            for key, count in zip(found.tolist(), times.tolist(), strict=True):
+                counts[key // span, name, key % span] = count
         ran = (dynamics,) if dynamics else ()
-        return cls(tuple(scores), np.array(rows), clusters, frozenset(exact), bits, pairs, ran)
+        return cls(tuple(scores), rows, sums[0], frozenset(exact), counts, ran)
+
+    def as_one_cluster(self) -> "Tally":
+        """Return the same probes as a single draw, of patterns or of damage."""
+        sums = self.sums[0]
+        rows = np.array([sums, sums * sums, sums * sums[0]])
+        return replace(self, sums=rows, clusters=np.sign(sums[0]), exact=frozenset())
 
     def __add__(self, other: "Tally") -> "Tally":
-        return replace(
-            self,
-            sums=self.sums + other.sums,
-            clusters=self.clusters + other.clusters,
-            exact=self.exact & other.exact,
-            mistakes=self.mistakes + other.mistakes,
-            dynamics=tuple(dict.fromkeys(self.dynamics + other.dynamics)),
+        return Tally(
+            self.names,
+            self.sums + other.sums,
+            self.clusters + other.clusters,
+            self.exact & other.exact,
+            self.counts + other.counts,
+            tuple(dict.fromkeys(self.dynamics + other.dynamics)),
         )
 
     def split(self) -> list["Tally"]:
         """Return a tally for each group."""
         parts = [
-            replace(self, sums=sums, clusters=clusters, mistakes=Counter())
+            replace(self, sums=sums, clusters=clusters, counts=Counter())
             for sums, clusters in zip(np.moveaxis(self.sums, -1, 0), self.clusters, strict=True)
         ]
-        for (group, reached), times in self.mistakes.items():
-            parts[group].mistakes[0, reached] = times
+        for (group, name, value), times in self.counts.items():
+            parts[group].counts[0, name, value] = times
         return parts
+
+    # What was found
 
     @property
     def update(self) -> str | None:
@@ -121,59 +125,65 @@ class Tally:
         """Return the mean of a score over the probes."""
         return self.total(name) / self.probes
 
-    def interval(self, name: str) -> tuple[float, float] | None:
-        """Return the 95% interval of a score's mean, unless chance played no part in it.
+    def histogram(self, name: str) -> dict[int, int]:
+        """Return how many probes had each value, in rising order of the values."""
+        return dict(sorted((at, n) for (_, own, at), n in self.counts.items() if own == name))
 
-        It is Wilson's, for as many independent probes as would scatter the mean as much as these
-        do (Korn and Graubard, 1998).
+    # How sure that is
+
+    def interval(self, name: str) -> tuple[float, float] | None:
+        """Return a score's 95% interval, unless chance played no part in it.
+
+        A mean gets Student's. A share gets Wilson's, which holds near 0 and 1 too.
         """
         if name in self.exact:
             return None
-        if name in MEANS:
-            return self._interval_of_mean(name)
-        # Clusters may agree by luck, but are never surer than independent probes, or their bits.
-        most = self.probes * (self.bits if name == "one_step_error" else 1)
-        count = most if self.clusters == most else min(most, self._effective_size(name))
-        return wilson_interval(self.mean(name), self._discounted(count))
+        if name not in MEANS:
+            return wilson_interval(self.mean(name), self._effective_size(name))
+        if (ends := self.students_interval(name)) is None:
+            return None
+        return max(ends[0], -1.0 if name == "overlap" else 0.0), min(ends[1], 1.0)
 
     def rate_and_interval(self) -> tuple[float, float, float]:
         """Return the rate, and the ends of its interval. An exact rate is both of them."""
         rate = self.mean("rate")
         return rate, *(self.interval("rate") or (rate, rate))
 
-    def _interval_of_mean(self, name: str) -> tuple[float, float]:
-        """Add the spread that was seen, in squares, to that of an ending too rare to have been.
+    def students_interval(self, name: str) -> tuple[float, float] | None:
+        """Return the mean, less and plus t standard errors. One cluster shows no spread."""
+        if self.clusters < 2:
+            return None
+        mean, variance = self.mean(name), self._variance(name)
+        half = self._t() * math.sqrt(variance) if variance else 0
+        return mean - half, mean + half
 
-        A few lost probes can make most of a mean, and a sample that has none looks too sure.
-        """
-        (least, *endings), mean = MEANS[name], self.mean(name)
-        low = high = mean
-        if (count := self._effective_size(name, least)) < math.inf:
-            shares = wilson_interval((mean - least) / (1 - least), self._discounted(count))
-            low, high = (least + (1 - least) * share for share in shares)
-        _, unseen = wilson_interval(0, self._discounted(self.probes))
-        below, above = (unseen * (pick(mean, *endings) - mean) for pick in (min, max))
-        low, high = mean - math.hypot(mean - low, below), mean + math.hypot(high - mean, above)
-        return max(low, least), min(high, 1)
-
-    def _effective_size(self, name: str, least: float = 0) -> float:
-        """Count the independent probes, each at `least` or at 1, whose mean would vary as much."""
+    def _variance(self, name: str) -> float:
+        """Estimate the variance of a score's mean, from the spread between the clusters."""
         clusters, mean = int(self.clusters), self.mean(name)
         _, squares, products = self.sums[:, 1 + self.names.index(name)]
         residue = float(squares - 2 * mean * products + mean**2 * self.sums[1, 0])
-        if clusters == 1 or residue <= 1e-12 * squares:
-            return math.inf
-        variance = residue / self.probes**2 * clusters / (clusters - 1)
-        return (mean - least) * (1 - mean) / variance
+        if residue <= 1e-12 * squares:  # only rounding
+            return 0
+        return residue / self.probes**2 * clusters / (clusters - 1)
 
-    def _discounted(self, count: float) -> float:
-        """Allow for a variance that was itself estimated from the clusters, as Student's t does."""
-        clusters = int(self.clusters)
-        if clusters == 1 or count <= clusters:
+    def _effective_size(self, name: str) -> float:
+        """Count the independent probes whose share would vary as much as this one does.
+
+        This is Korn and Graubard's (1998) effective sample size, with their allowance for a
+        variance that few clusters gave. It lies between the numbers of clusters and of probes.
+        """
+        clusters, share = int(self.clusters), self.mean(name)
+        if clusters in (1, self.probes):
             return clusters
+        variance = self._variance(name)
+        size = min(self.probes, share * (1 - share) / variance if variance else math.inf)
+        return max(clusters, size * (Z_95 / self._t()) ** 2)
+
+    def _t(self) -> float:
+        """Return the 97.5% point of Student's distribution for so many clusters."""
         from scipy.special import stdtrit
 
-        return max(clusters, count * (Z_95 / float(stdtrit(clusters - 1, 0.975))) ** 2)
+        return float(stdtrit(int(self.clusters) - 1, 0.975))
 
 
 def wilson_interval(share: float, count: float) -> tuple[float, float]:

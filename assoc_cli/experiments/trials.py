@@ -4,15 +4,16 @@ A noise sweep lists its trials, and a capacity study searches among them. A tria
 numbers from the seed and its own keys, so it gives the same tally in any grid and on any worker.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
-from functools import reduce
+from functools import cache, reduce
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Indices, Numbers
+from ..arrays import NONE, Indices, Numbers
 from ..dynamics.run import check_work, fresh_streams
 from ..dynamics.settings import Dynamics
 from ..nearest.search import answer_kinds, ceiling
@@ -53,6 +54,12 @@ class Condition(NamedTuple):
         """Tell whether a probe of so many cells is its pattern, untouched."""
         return not (any(self.corruption.counts(cells)) or self.corruption.cover)
 
+    def starts_near(self, cells: int) -> bool:
+        """Tell whether a probe overlaps its pattern by far more than a random state would."""
+        flips, erased = self.corruption.counts(cells)
+        overlap = (cells - erased - 2 * flips) * (1 - (self.corruption.cover or 0))
+        return overlap >= min(4 * math.sqrt(cells), cells / 2)
+
     def notes(self, cells: int) -> Iterator[str]:
         """Point out a share that is too small to touch any of so many cells."""
         for name in ("noise", "erase"):
@@ -70,7 +77,7 @@ class Trial(NamedTuple):
         probes: the probes' numbers. Its step is how many are recalled in one batch.
         noise_key: with the seed, it decides the corruption and any random update orders.
         damage_key: with the seed, it decides the first batch's damage. Each batch adds 1 to it.
-        score: returns the scores that the experiment counts, each with an entry for each probe.
+        score: returns the experiment's own scores, such as its `rate`, for each probe.
         is_random: whether the patterns are one draw among many.
         per_pattern: whether to tally each probed pattern on its own.
         has_ceiling: whether to score the nearest-pattern decoder too.
@@ -88,12 +95,17 @@ class Trial(NamedTuple):
     has_ceiling: bool = False
 
 
-def run_trial(find_network: Callable[[Any], Network], trial: Trial) -> list[Tally]:
-    """Corrupt, recall and count, one batch after the other. Each network gets a tally."""
-    return reduce(_add, _batches([*map(find_network, trial.networks)], trial))
+def run_trials(find_network: Callable[[Any], Network], trials: Iterable[Trial]) -> list[Tally]:
+    """Do one task of a worker. Return a tally for each network of each trial, in order."""
+    find_once, found = cache(find_network), []
+    for trial in trials:
+        own = reduce(_add, _batches([*map(find_once, trial.networks)], trial))
+        found += [tally.as_one_cluster() if trial.is_random else tally for tally in own]
+    return found
 
 
 def _batches(networks: Sequence[Network], trial: Trial) -> Iterator[list[Tally]]:
+    """Corrupt, recall and count, one batch of probes after the other."""
     corruption, damage, asked = trial.condition
     stored = networks[0].presented(asked.reverse)
     rng = generator(asked.seed, Purpose.NOISE, *trial.noise_key)
@@ -112,7 +124,7 @@ def _batches(networks: Sequence[Network], trial: Trial) -> Iterator[list[Tally]]
         for whole in networks:
             network = whole.damaged(damage, asked.seed, draw)
             starts = network.starts(probes, asked.reverse)
-            verdict = judge(network, whole.resolve(asked), starts, expected, streams.copy())
+            verdict = judge(network, network.resolve(asked), starts, expected, streams.copy())
             found.append(_count(verdict, trial.score(verdict) | shared, trial, turns))
         yield found
         if all("rate" in tally.exact for tally in found):  # another batch would repeat this one
@@ -124,20 +136,21 @@ def _add(some: list[Tally], more: list[Tally]) -> list[Tally]:
 
 
 def _count(verdict: Verdict, scores: dict[str, Numbers], trial: Trial, turns: Indices) -> Tally:
-    is_cluster = trial.is_random or trial.condition.is_damaged
-    exact: Iterable[str] = ()
-    if not is_cluster:  # the one-step error depends on the network alone
-        exact = ["one_step_error"] if _involves_chance(verdict, trial.condition) else scores
-    (wrong,) = (verdict.codes == Outcome.WRONG).nonzero() if trial.per_pattern else (turns[:0],)
-    return Tally.of(
-        scores,
-        exact,
-        is_cluster,
-        groups=(turns, len(trial.probed)) if trial.per_pattern else None,
-        bits=verdict.starts.shape[1],
-        mistakes=(turns[wrong], verdict.closest.position[wrong]) if len(wrong) else None,
-        dynamics=verdict.dynamics,
-    )
+    """Tally a batch, with the scores that both experiments have."""
+    condition, overlaps = trial.condition, verdict.overlaps
+    cells = verdict.network.layers[verdict.dynamics.reverse].size
+    if condition.dynamics.temperature is not None and not condition.starts_near(cells):
+        overlaps = np.abs(overlaps)  # or runs that reach the inverse would cancel the others
+    scores |= {"overlap": overlaps, "bit_error": verdict.wrong_bits / verdict.starts.shape[1]}
+    histograms = {"wrong_bits": verdict.wrong_bits}
+    if trial.per_pattern:
+        is_wrong = verdict.codes == Outcome.WRONG
+        histograms["mistaken_for"] = np.where(is_wrong, verdict.closest.position, NONE)
+    # The one-step error depends on the network alone.
+    exact = ["one_step_error"] if _involves_chance(verdict, condition) else scores
+    groups = (turns, len(trial.probed)) if trial.per_pattern else None
+    tally = Tally.of(scores, exact, histograms, groups, verdict.dynamics)
+    return tally.as_one_cluster() if condition.is_damaged else tally
 
 
 def _involves_chance(verdict: Verdict, condition: Condition) -> bool:
@@ -150,22 +163,22 @@ def _involves_chance(verdict: Verdict, condition: Condition) -> bool:
     if 0 < share_of(corruption.cover or 0, lines) < lines or dynamics.temperature:
         return True
     # No order of updates moves a state that is at rest.
-    return not dynamics.deterministic and bool(verdict.run.changes.any())
+    return not dynamics.deterministic and bool(dynamics.gain or verdict.run.changes.any())
 
 
 def tallies(
     run: Mapper,
-    groups: Iterable[Iterable[Trial]],
+    groups: Iterable[Iterable[Sequence[Trial]]],
     sizes: Sequence[int],
     progress: Progress | None,
     total: int | None,
     done: int = 0,
 ) -> Iterator[list[Tally]]:
-    """Run groups of trials, of these `sizes`, and yield each group's tallies as it is finished.
+    """Run groups of tasks, of these `sizes`, and yield each group's tallies as it is finished.
 
-    Trials are made as they are needed and added in order, so memory does not grow with their
+    Tasks are made as they are needed and added in order, so memory does not grow with their
     number, and a sum does not depend on which worker finished first. `progress` is told how many
-    trials have run, counting on from `done`, and their `total` if it is known.
+    tasks have run, counting on from `done`, and their `total` if it is known.
     """
     results = reporting(run(chain.from_iterable(groups)), progress, total, done)
     for size in sizes:

@@ -11,37 +11,208 @@ from ..experiments.grid import grouped
 from ..experiments.laws import RETRIEVAL_LINE
 from .charts import Chart, Curve, Panel, Scale, Surface
 from .experiment import ExperimentReport, models_title, rate_cell
-from .grid_panels import Dot, Layout, axis_label, describe, heading
+from .grid_panels import Dot, Layout, axis_label, column_heading, describe
 from .page import BAD, FAINT, GOOD, Page
 from .report import Record
 
-# What a capacity study draws: a score against the load, or the capacity against an option.
-
 SCALES = {
-    "rate": Scale("share of patterns recalled", is_share=True),
-    "overlap": Scale("mean overlap", is_share=True),
-    "bit_error": Scale("share of bits wrong"),
-    "one_step_error": Scale("one-step bit error"),
+    "rate": Scale("recall", "share of patterns recalled", is_share=True),
+    "overlap": Scale("overlap", "mean overlap", is_share=True),
+    "bit_error": Scale("bit error", "share of bits wrong"),
+    "one_step_error": Scale("one-step error", "one-step bit error"),
 }
-MOST_CURVES = 6  # of the rate, beside a panel of the capacities
+REASONS = {
+    "not_nearest": "They must also end nearer to their own pattern or class than to any other, "
+    "or to a blank or full picture.",
+    "copy": "A copy of an earlier pattern does not count.",
+    "stores_nothing": "A network that also keeps random states recalls nothing.",
+}
 MOST_MARKS = 4
 CORRUPTIONS = ("noise", "flips", "erase", "cover")
 LOGARITHMIC_FROM = 100  # times the smallest capacity
+
+
+@dataclass(frozen=True)
+class CapacityReport(ExperimentReport):
+    """A capacity study's rows, and then its capacities.
+
+    In a terminal, the counts that a search tried are shown only with `trace`.
+    """
+
+    drawable = (*SCALES, "wrong_bits", "capacity")
+
+    result: Capacity
+    trace: bool = False
+
+    def rows(self) -> list[Record]:
+        return [self._record(row) | self.y_fields(row.tally) for row in self.result.rows]
+
+    def record(self) -> Record:
+        return super().record() | {"capacity": [*map(self._capacity_record, self.result.capacity)]}
+
+    def show(self, page: Page) -> None:
+        page.heading(self.title(), level=1)
+        page.line(self.subtitle())
+        page.line(self._test())
+        is_brief = page.is_terminal and _is_search(self.result) and not self.trace
+        if is_brief and self.result.capacity and not self._is_one_step and self.y != "wrong_bits":
+            page.line(("--trace shows each count that was tried.", FAINT))
+        else:
+            one_step = ["one-step error", "one-step theory"]
+            self.show_rows(page, ["load", "bit error", *one_step], one_step * self._is_one_step)
+        self.show_panels(page, reserved=page.lines_for(self._show_capacities))
+        self._show_capacities(page)
+
+    def panels(self) -> list[Panel]:
+        if self.y != "wrong_bits":
+            return panels_of(self.result, self.y)
+        names = [*self._axes, "random"]
+        return self.histograms(
+            lambda row: describe({**row.settings, "random": row.patterns}, names)
+        )
+
+    @cached_property
+    def _axes(self) -> list[str]:
+        """The settings that part one capacity from another."""
+        return [name for name in self.result.axes if name not in COUNTS]
+
+    @cached_property
+    def _is_one_step(self) -> bool:
+        return 1 in self.result.grid.values.get("max_steps", ())
+
+    def title(self) -> str:
+        result = self.result
+        models = models_title(result.grid)
+        source = "random patterns" if result.source is None else result.source or "given patterns"
+        trials = [] if "trials" in result.axes else [counted(result.settings["trials"], "trial")]
+        return ", ".join([models, source, *trials])
+
+    def subtitle(self) -> str:
+        grid = self.result.grid
+        rules = [] if "rule" in grid.axes else [f"{grid.values['rule'][0]} rule"]
+        return "; ".join(rules + self.held(skip=["success", "max_error", *COUNTS]))
+
+    def _test(self) -> str:
+        """Say what the rate counts, with any further condition that a pattern failed."""
+        success, errors = (
+            flag_for(name) if name in self._axes else f"{100 * self.result.settings[name]:g}%"
+            for name in ("success", "max_error")
+        )
+        rows, values = self.result.rows, self.result.grid.values
+        limits, temperatures = values.get("max_steps", [None]), values.get("temperature", [0])
+        endings = []
+        if any(temperatures):
+            endings.append("hover around a state")
+        if not all(temperatures) and limits != [1]:
+            steps = flag_for("max_steps") if len(limits) > 1 else f"{limits[0]} steps"
+            endings.append("come to rest" + (f" within {steps}" if limits[0] else ""))
+        if not all(temperatures) and 1 in limits:
+            endings.append("end their one step")
+        test = f"{' or '.join(endings)} with at most {errors} of their bits wrong."
+        opening = f"A count passes if {success} of the patterns"
+        if limits == [1]:  # nothing passes or fails, as there is no capacity
+            opening = "The rate is the share of the patterns that"
+        reasons = [why for name, why in REASONS.items() if any(r.tally.total(name) for r in rows)]
+        return " ".join([opening, test, *reasons])
+
+    def _settings_cells(self, found: CapacityRow | MeasuredCapacity) -> Record:
+        return {column_heading(name): found.settings[name] for name in self._axes}
+
+    def table_row(self, row: CapacityRow) -> Record:
+        theory, is_warm = row.one_step_theory, self.is_warm
+        # The one-step error is that of clean patterns and a cold network, whatever else is set.
+        shows_one_step = not is_warm or self.y == "one_step_error"
+        style = "" if row.settings.get("max_steps") == 1 else GOOD if row.passed else BAD
+        cells = self._settings_cells(row) | {
+            "update": self.update_cell(row.update),
+            "patterns": row.patterns,
+        }
+        if self.y == "wrong_bits":
+            return cells | self.bin_cells(row)
+        cells |= {
+            "load": f"{row.load:.3f}",
+            "rate": (rate_cell(row), style),
+            "bit error": f"{row.bit_error:.4f}",
+            "overlap": f"{row.overlap:z.3f}" if is_warm or self.y == "overlap" else None,
+            "one-step error": f"{row.one_step_error:.5f}" if shows_one_step else None,
+            "one-step theory": f"{theory:.5f}" if theory is not None and shows_one_step else None,
+        }
+        return self.with_interval(cells, row.tally)
+
+    def _record(self, found: CapacityRow | MeasuredCapacity) -> Record:
+        unused = ("settings", "tally", "interval", "wrong_bits")
+        record = {key: value for key, value in vars(found).items() if key not in unused}
+        return self.with_settings(record, found.settings)
+
+    def _capacity_record(self, found: MeasuredCapacity) -> Record:
+        keys = ("formula", "meaning", "patterns")
+        bounds = [{key: getattr(bound, key) for key in keys} for bound in found.bounds]
+        low, high = found.interval or (None, None)
+        return self._record(found) | {"bounds": bounds, "capacity_low": low, "capacity_high": high}
+
+    def _show_capacities(self, page: Page) -> None:
+        capacities = self.result.capacity
+        if self._is_one_step:
+            page.gap()
+            page.line("One update gives no capacity: it does not show where a run would end.")
+        if len(capacities) > 1:
+            page.gap()
+            cells = [self._capacity_cells(found) for found in capacities]
+            page.table(cells, optional=["law", "fails at", "load"])
+        elif capacities:
+            page.gap()
+            self._show_capacity(page, capacities[0])
+
+    def _capacity_cells(self, found: MeasuredCapacity) -> Record:
+        is_vague = (found.first_failure or 0) > found.patterns + 1
+        is_below = is_vague and not found.patterns
+        held = f"<{found.first_failure}" if is_below else str(found.patterns)
+        return self._settings_cells(found) | {
+            "capacity": f"{held}+" if found.at_least else held,
+            "95% interval": _interval_text(found),
+            "load": None if is_below else f"{found.load:.3f}",
+            "fails at": found.first_failure if is_vague and not is_below else None,
+            "theory": None if found.theory is None else f"{found.theory:.1f}",
+            "law": found.bounds[0].formula if found.bounds else None,
+        }
+
+    def _show_capacity(self, page: Page, found: MeasuredCapacity) -> None:
+        for bound in found.bounds:
+            law = f"theory: {bound.formula} = {round(bound.patterns, 1):g}"
+            page.line(law, (f" ({bound.meaning})", FAINT))
+        failure = found.first_failure
+        held = f"{counted(found.patterns, 'pattern')} ({found.load:.3f} N)"
+        if failure is None:
+            held = f"at least {held}"
+        elif failure > found.patterns + 1:
+            below = f"below {failure:,}"
+            held = f"{held}, and {below}" if found.patterns else f"{below} patterns"
+        names = dict.fromkeys(["rule", *(name for name in self._axes if name != "neurons")])
+        where = f"{describe(found.settings, names)}, {counted(found.neurons, 'neuron')}"
+        interval = f"; 95% interval {_interval_text(found)}" if found.interval else ""
+        page.line((f"{where}: capacity {held}", "bold"), interval)
+
+
+def _interval_text(found: MeasuredCapacity) -> str | None:
+    if found.interval is None:
+        return None
+    low, high = found.interval
+    return f"{low} or more" if high is None else f"{low}-{high}"
+
+
+# What is drawn: a score against the load, or the capacity against an option
 
 
 def panels_of(result: Capacity, y: str | None) -> list[Panel]:
     """Draw `y`, or else what answers the question that the grid asks."""
     grid = result.grid
     numbers = [name for name in grid.numbers if name not in COUNTS]
-    is_search = not any(name in grid.values for name in COUNTS)
     if y == "capacity":
         return _capacities(result, numbers)
     if y is not None or grid.values.get("max_steps") == [1]:
         return _scores(result, y or "one_step_error", numbers)
-    if is_search and numbers and result.capacity:
-        panels = _capacities(result, numbers)
-        share_an_axis = len(result.capacity) <= MOST_CURVES and not panels[0].scale.is_logarithmic
-        return panels + (_scores(result, "rate", numbers) if share_an_axis else [])
+    if _is_search(result) and numbers and result.capacity:
+        return _capacities(result, numbers)
     panels = _scores(result, "rate", numbers)
     if numbers and numbers[0] in CORRUPTIONS and {*COUNTS} & {*result.axes}:
         return [_basins(result, numbers[0]), *panels]
@@ -51,6 +222,10 @@ def panels_of(result: Capacity, y: str | None) -> list[Panel]:
         return panels + _scores(result, "overlap", numbers)
     has_law = any(row.one_step_theory is not None for row in result.rows)
     return panels + _scores(result, "one_step_error", numbers) if has_law else panels
+
+
+def _is_search(result: Capacity) -> bool:
+    return not any(name in result.grid.values for name in COUNTS)
 
 
 def _capacities(result: Capacity, numbers: Sequence[str]) -> list[Panel]:
@@ -63,10 +238,16 @@ def _capacities(result: Capacity, numbers: Sequence[str]) -> list[Panel]:
     is_wide = 0 < LOGARITHMIC_FROM * min(sizes) < max(sizes)
     most = max((each.patterns for each in capacities if each.at_least), default=None)
     unit = "patterns" if most is None else f"patterns; at most {most:,} were tried"
-    scale = Scale(f"capacity ({unit})", is_logarithmic=is_wide)
-    dots = [Dot(each.settings, each.patterns, each.interval, each.theory) for each in capacities]
+    scale = Scale("capacity", f"capacity ({unit})", is_logarithmic=is_wide)
+    dots = [Dot(each.settings, each.patterns, _bar(each), each.theory) for each in capacities]
     axes = grid.varied or {"rule": grid.values["rule"]}
     return Layout(axes, numbers, scale, _law_name(capacities)).panels(dots)
+
+
+def _bar(found: MeasuredCapacity) -> tuple[int, int] | None:
+    """Return a capacity's error bar, if both of its ends are known."""
+    low, high = found.interval or (0, None)
+    return None if high is None else (low, high)
 
 
 def _law_name(capacities: Sequence[MeasuredCapacity]) -> str:
@@ -121,7 +302,7 @@ def _basins(result: Capacity, corruption: str) -> Chart:
     for rows in grouped(rising, lambda row: row.place(grid.axes)):
         passed = [row.settings[corruption] for row in takewhile(lambda row: row.passed, rows)]
         dots.append(Dot(rows[0].settings, max(passed, default=0)))
-    scale = Scale(f"basin size ({axis_label(corruption)})")
+    scale = Scale("basin size", f"basin size ({axis_label(corruption)})")
     return Layout(grid.varied, [name for name in COUNTS if name in grid.axes], scale).chart(dots)
 
 
@@ -166,143 +347,3 @@ def _with_capacities(surface: Surface, result: Capacity, layout: Layout) -> Surf
             line(_law_name(capacities), [each.theory for each in capacities], is_reference=True)
         )
     return surface._replace(lines=lines)
-
-
-MOST_SENTENCES = 3  # more capacities than this make a table
-
-
-@dataclass(frozen=True)
-class CapacityReport(ExperimentReport):
-    """A capacity study's rows, and then its capacities."""
-
-    drawable = (*SCALES, "capacity")
-
-    result: Capacity
-
-    def rows(self) -> list[Record]:
-        return [self._record(row) | self.interval_fields(row.tally) for row in self.result.rows]
-
-    def record(self) -> Record:
-        return super().record() | {"capacity": [*map(self._capacity_record, self.result.capacity)]}
-
-    def show(self, page: Page) -> None:
-        page.line((self.title(), "bold"))
-        page.line(self.subtitle())
-        page.line(self._test())
-        one_step = ["one-step error", "theory"]
-        needed = one_step if self._is_one_step else []
-        self.show_rows(page, ["load", "bit error", *one_step], needed)
-        self.show_panels(page)
-        self._show_capacities(page)
-
-    def panels(self) -> list[Panel]:
-        return panels_of(self.result, self.y)
-
-    @cached_property
-    def _axes(self) -> list[str]:
-        """The settings that part one capacity from another."""
-        return [name for name in self.result.axes if name not in COUNTS]
-
-    @cached_property
-    def _is_one_step(self) -> bool:
-        return 1 in self.result.grid.values.get("max_steps", ())
-
-    def title(self) -> str:
-        result = self.result
-        models = models_title(result.grid)
-        source = "random patterns" if result.source is None else result.source or "given patterns"
-        trials = [] if "trials" in result.axes else [counted(result.settings["trials"], "trial")]
-        return ", ".join([models, source, *trials])
-
-    def subtitle(self) -> str:
-        grid = self.result.grid
-        rules = [] if "rule" in grid.axes else [f"{grid.values['rule'][0]} rule"]
-        return "; ".join(rules + self.held(skip=["success", "max_error", *COUNTS]))
-
-    def _test(self) -> str:
-        success, errors = (
-            flag_for(name) if name in self._axes else f"{100 * self.result.settings[name]:g}%"
-            for name in ("success", "max_error")
-        )
-        ending = f"with at most {errors} of their bits wrong"
-        return f"A count passes if {success} of the patterns end {ending}."
-
-    def _settings_cells(self, found: CapacityRow | MeasuredCapacity) -> Record:
-        return {
-            "N" if name == "neurons" else heading(name): found.settings[name] for name in self._axes
-        }
-
-    def table_row(self, row: CapacityRow) -> Record:
-        theory, is_warm = row.one_step_theory, self.is_warm
-        # The one-step error is that of clean patterns and a cold network, whatever else is set.
-        shows_one_step = not is_warm or self.y == "one_step_error"
-        style = "" if row.settings.get("max_steps") == 1 else GOOD if row.passed else BAD
-        cells = self._settings_cells(row) | {
-            "update": self.update_cell(row.update),
-            "patterns": row.patterns,
-            "load": f"{row.load:.3f}",
-            "rate": (rate_cell(row), style),
-            "bit error": f"{row.bit_error:.4f}",
-            "overlap": f"{row.overlap:z.3f}" if is_warm or self.y == "overlap" else None,
-            "one-step error": f"{row.one_step_error:.5f}" if shows_one_step else None,
-            "theory": f"{theory:.5f}" if theory is not None and shows_one_step else None,
-        }
-        return self.with_interval(cells, row.tally)
-
-    def _record(self, found: CapacityRow | MeasuredCapacity) -> Record:
-        unused = ("settings", "tally", "interval")
-        record = {key: value for key, value in vars(found).items() if key not in unused}
-        return self.with_settings(record, found.settings)
-
-    def _capacity_record(self, found: MeasuredCapacity) -> Record:
-        keys = ("formula", "meaning", "patterns")
-        bounds = [{key: getattr(bound, key) for key in keys} for bound in found.bounds]
-        record = self._record(found) | {"bounds": bounds}
-        if self.y == "capacity":
-            record["capacity_low"], record["capacity_high"] = found.interval or (None, None)
-        return record
-
-    def _show_capacities(self, page: Page) -> None:
-        capacities = self.result.capacity
-        if len(capacities) > MOST_SENTENCES:
-            page.line()
-            page.line(("Capacity", "bold"))
-            page.table(
-                [self._capacity_cells(found) for found in capacities],
-                optional=["law", "fails at", "95% interval"],
-            )
-        else:
-            for found in capacities:
-                page.line()
-                self._show_capacity(page, found)
-        if self._is_one_step:
-            page.line()
-            page.line("One update gives no capacity: it does not show where a run would end.")
-
-    def _capacity_cells(self, found: MeasuredCapacity) -> Record:
-        is_vague = (found.first_failure or 0) > found.patterns + 1
-        is_below = is_vague and not found.patterns
-        held = f"<{found.first_failure}" if is_below else str(found.patterns)
-        return self._settings_cells(found) | {
-            "patterns": f"{held}+" if found.at_least else held,
-            "95% interval": found.interval and "{}-{}".format(*found.interval),
-            "load": None if is_below else f"{found.load:.3f}",
-            "fails at": found.first_failure if is_vague and not is_below else None,
-            "theory": None if found.theory is None else f"{found.theory:.1f}",
-            "law": found.bounds[0].formula if found.bounds else None,
-        }
-
-    def _show_capacity(self, page: Page, found: MeasuredCapacity) -> None:
-        failure = found.first_failure
-        held = f"{counted(found.patterns, 'pattern')} ({found.load:.3f} N)"
-        if failure is None:
-            held = f"at least {held}"
-        elif failure > found.patterns + 1:
-            below = f"below {failure:,}"
-            held = f"{held}, and {below}" if found.patterns else f"{below} patterns"
-        names = dict.fromkeys(["rule", *(name for name in self._axes if name != "neurons")])
-        where = f"{describe(found.settings, names)}, {counted(found.neurons, 'neuron')}"
-        page.line((f"{where}: capacity {held}", "bold"))
-        for bound in found.bounds:
-            law = f"  theory: {bound.formula} = {round(bound.patterns, 1):g}"
-            page.line(law, (f" ({bound.meaning})", FAINT))

@@ -1,30 +1,31 @@
-"""Curves and heat maps, and drawing them in a terminal. `figures` draws the same ones to a file."""
+"""Curves, heat maps and histograms, and drawing them in a terminal. `figures` draws to a file."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from rich.text import Text
 
-from ..arrays import Numbers
+from ..arrays import Floats
 from .page import FAINT, Page, numbers
 
-HEIGHT, WIDEST = 13, 72
+HEIGHT, LEAST_HEIGHT, WIDEST = 13, 7, 72
 MOST_SHADED_ROWS = 16
 MARKERS = "ox*+#%@&=v"
 COLOURS = ("blue", "red", "green", "magenta", "cyan", "yellow")
 
 
 class Scale(NamedTuple):
-    """What is drawn upwards, or as a shade."""
+    """What is drawn upwards, or as a shade. A title calls it `name`, and an axis `label`."""
 
+    name: str
     label: str
     is_share: bool = False  # whether it runs from 0 to 1
     is_logarithmic: bool = False
 
-    def levels(self, values: Sequence[float] | Numbers) -> list[float]:
+    def levels(self, values: Sequence[float] | Floats) -> list[float]:
         """Return the bottom, middle and top of the scale for these values."""
         least, most = float(np.nanmin(values)), float(np.nanmax(values))
         if self.is_logarithmic:
@@ -46,40 +47,83 @@ class Curve(NamedTuple):
 class Chart(NamedTuple):
     """Curves against one number, or against `names`, for which x is a position."""
 
+    against: str  # what x is, for a title
     x_label: str
     scale: Scale
     curves: Sequence[Curve]
     marks: Sequence[tuple[str, float]] = ()  # labelled places on the x axis
     names: Sequence[str] = ()
+    title: str = ""  # among charts that are alike
 
 
 class Surface(NamedTuple):
     """A heat map, with a row of `values` for each of the rising `y`, and NaN where none is."""
 
+    against: str
     title: str
     x_label: str
     y_label: str
     scale: Scale
     x: Sequence[float]
     y: Sequence[float]
-    values: Numbers
+    values: Floats
     lines: Sequence[Curve] = ()  # drawn over it
 
 
-Panel = Chart | Surface
+class Histogram(NamedTuple):
+    """How many probes ended with each number of wrong bits. `most` is the largest in any panel."""
+
+    title: str
+    counts: Mapping[int, int]
+    most: int
+    x_label: str = "wrong bits"
+    scale: Scale = Scale("wrong bits after recall", "share of probes")
+    against: str = ""
 
 
-def draw(page: Page, panel: Panel) -> None:
-    """Draw a panel on a terminal. Anywhere else, and where it would be a muddle, draw nothing."""
-    if not page.is_terminal:
+Panel = Chart | Surface | Histogram
+
+
+def headline(panels: Sequence[Panel]) -> str:
+    """Say what the panels show, as in 'Recall and overlap against load'."""
+    shown: dict[str, dict[str, None]] = {}
+    for panel in panels:
+        shown.setdefault(panel.against, {})[panel.scale.name] = None
+    words = ", and ".join(
+        f"{' and '.join(names)} {against}".strip() for against, names in shown.items()
+    )
+    return words[0].upper() + words[1:]
+
+
+def binned(counts: Mapping[int, int], edges: Sequence[int]) -> dict[str, int]:
+    """Add up the counts from each edge to the next, under labels such as 5-9. The last is open.
+
+    >>> binned({0: 7, 3: 1, 4: 1, 12: 2}, [0, 1, 5])
+    {'0': 7, '1-4': 2, '5+': 2}
+    """
+    bins = {}
+    for low, above in zip(edges, [*edges[1:], math.inf], strict=True):
+        label = f"{low}+" if above == math.inf else f"{low}-{above - 1}"
+        total = sum(times for value, times in counts.items() if low <= value < above)
+        bins[str(low) if above == low + 1 else label] = total
+    return bins
+
+
+def draw(page: Page, panel: Panel, room: int | None = None) -> None:
+    """Draw a panel on a terminal, unless it would be a muddle, or cannot fit `room` lines."""
+    if not page.is_terminal or isinstance(panel, Histogram):  # whose bins are in the table
         return
     if isinstance(panel, Surface):
-        _draw_surface(page, panel)
+        if room is None or page.lines_for(lambda draft: _draw_surface(draft, panel)) <= room:
+            _draw_surface(page, panel)
     elif not panel.names and sum(not each.is_reference for each in panel.curves) <= len(MARKERS):
-        _draw_chart(page, panel)
+        frame = page.lines_for(lambda draft: _draw_chart(draft, panel, HEIGHT)) - HEIGHT
+        height = HEIGHT if room is None else min(HEIGHT, room - frame)
+        if height >= LEAST_HEIGHT:
+            _draw_chart(page, panel, height - 1 + height % 2)  # odd, to have a middle row
 
 
-def _draw_chart(page: Page, chart: Chart) -> None:
+def _draw_chart(page: Page, chart: Chart, height: int) -> None:
     """Give each curve a marker of its own, so that they stay apart without colour."""
     xs = [x for curve in chart.curves for x in curve.x]
     if len(set(xs)) < 2:
@@ -90,11 +134,11 @@ def _draw_chart(page: Page, chart: Chart) -> None:
     texts = [f"{level:,.0f}" if abs(level) >= 100 else f"{level:.2g}" for level in levels]
     margin = max(4, *map(len, texts))
     width = max(20, min(WIDEST, page.width - margin - 4))
-    rows = _plotted(page, chart.scale, drawn, (min(xs), max(xs)), levels, width)
+    rows = _plotted(page, chart.scale, drawn, (min(xs), max(xs)), levels, width, height)
 
-    labels = dict(zip((HEIGHT - 1, HEIGHT // 2, 0), texts, strict=True))
-    beside = [labels.get(row, "").rjust(margin) for row in range(HEIGHT)]
-    page.drawing([Text(), Text(chart.scale.label, "bold")])
+    labels = dict(zip((height - 1, height // 2, 0), texts, strict=True))
+    beside = [labels.get(row, "").rjust(margin) for row in range(height)]
+    page.heading(", ".join(filter(None, [chart.title, chart.scale.label])))
     _draw_frame(page, beside, rows, chart.x_label, (min(xs), max(xs)), width)
     _draw_legend(page, [(f"{mark} {c.label}", colour) for c, mark, colour in drawn], margin + 2)
 
@@ -108,7 +152,7 @@ def _draw_legend(page: Page, keys: Sequence[tuple[str, str]], indent: int) -> No
             page.line(" " * indent, key)
 
 
-def _shares(scale: Scale, values: Sequence[float] | Numbers, levels: Sequence[float]) -> Numbers:
+def _shares(scale: Scale, values: Sequence[float] | Floats, levels: Sequence[float]) -> Floats:
     """Return how far up its scale each value is, from 0 to 1."""
     warp = np.log if scale.is_logarithmic else np.asarray
     return np.interp(warp(values), warp([levels[0], levels[-1]]), (0, 1))
@@ -121,16 +165,17 @@ def _plotted(
     ends: tuple[float, float],
     levels: Sequence[float],
     width: int,
+    height: int,
 ) -> list[Text]:
     from plotille import Canvas
 
     # In character units, with each point in the middle of its character.
-    canvas = Canvas(width, HEIGHT, xmin=0, ymin=0, xmax=width, ymax=HEIGHT)
+    canvas = Canvas(width, height, xmin=0, ymin=0, xmax=width, ymax=height)
     points, marks = [], []
     for curve, marker, colour in sorted(drawn, key=lambda each: not each[0].is_reference):
         order = np.argsort(curve.x)
         across = np.interp(curve.x, ends, (0.5, width - 0.5))[order]
-        up = 0.5 + (HEIGHT - 1) * _shares(scale, curve.y, levels)[order]
+        up = 0.5 + (height - 1) * _shares(scale, curve.y, levels)[order]
         between = np.arange(across[0], across[-1], 0.5 if page.has_unicode else 2)
         line = zip(between, np.interp(between, across, up), strict=True)
         points += [(x, y, colour, None if page.has_unicode else ".") for x, y in line]
@@ -156,7 +201,7 @@ def _draw_surface(page: Page, surface: Surface) -> None:
     steps = np.rint(_shares(surface.scale, values, levels) * (len(shades) - 1))
     rows = [Text("".join(" " if np.isnan(s) else shades[int(s)] for s in row)) for row in steps]
 
-    page.line()
+    page.gap()
     title = ", ".join(filter(None, [surface.title, surface.scale.label]))
     page.line((title, "bold"), f" ({shades[0]} {levels[0]:.3g} to {shades[-1]} {levels[-1]:,.4g})")
     page.line((surface.y_label, FAINT))

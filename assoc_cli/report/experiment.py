@@ -1,7 +1,7 @@
 """What the reports of both experiments share: their heading, table, records and figure."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..dynamics.settings import Dynamics
 from ..errors import check_choice
 from ..experiments.grid import Experiment, Grid, Point
-from ..experiments.tally import Tally
+from ..experiments.tally import MEANS, Tally
 from ..registry import model_class
-from .charts import Panel, draw
+from .charts import Histogram, Panel, binned, draw, headline
 from .grid_panels import describe, heading
 from .page import FAINT, MOST_ROWS, Page, interval, percent
 from .report import Record, Report
@@ -21,10 +21,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_IN_A_TERMINAL = 4  # panels
-DECIMALS = ("overlap", "bit_error", "one_step_error")  # the other scores are shown in percent
+BIN_EDGES = (0, 1, 2, 3, 5, 10, 20, 50, 100, 1000)  # of the wrong bits, in a table
 SWITCHES = {
     "reverse": "from the Y side",
     "asymmetric": "asymmetric damage",
+    "textbook": "as in the textbook",
     "retrained": "trained again",
 }
 
@@ -74,27 +75,57 @@ class ExperimentReport(Report):
     def figure(self) -> "Figure":
         from .figures.curves import plot_panels
 
-        return plot_panels(self.title(), self.subtitle(), self.panels())
+        panels = self.panels()
+        return plot_panels(headline(panels), self.caption(), panels)
+
+    def caption(self) -> str:
+        """Give a figure's settings."""
+        return f"{self.title()}; {self.subtitle()}"
+
+    def histograms(self, name: Callable[[Any], str]) -> list[Panel]:
+        """Make a histogram of wrong bits for each row, under the `name` that it is given."""
+        rows = self.result.rows
+        return [Histogram(name(row), row.wrong_bits, self._most_wrong_bits) for row in rows]
 
     def show_rows(self, page: Page, optional: Sequence[str], needed: Sequence[str]) -> None:
         """Show the table. Its `optional` columns may go, last first, unless they are `needed`."""
         rows, kept = self.result.rows, {*map(heading, [*needed, self.y or "rate"])}
-        page.line()
+        page.gap()
+        if self.y == "wrong_bits":
+            page.line("Probes, by how many bits ended wrong:")
         page.table(
             [self.table_row(row) for row in rows[:MOST_ROWS]],
             optional=[name for name in ("95% interval", *optional) if name not in kept],
             total=len(rows),
         )
-        if any(row.stores_nothing for row in rows):
+        self.show_footnote(page)
+
+    def show_footnote(self, page: Page) -> None:
+        """Explain the star on a rate."""
+        if any(row.stores_nothing for row in self.result.rows):
             page.line(("* It also leaves random states unchanged, so it stores nothing.", FAINT))
 
-    def show_panels(self, page: Page) -> None:
-        """Draw the first panel on a terminal, and those that go with it."""
+    def show_panels(self, page: Page, reserved: int = 0) -> None:
+        """Draw the first panel on a terminal, and those that go with it.
+
+        They must not push the numbers off the screen, on which `reserved` lines are still to come,
+        unless they were asked for, or the numbers overflow it anyway.
+        """
         panels = self.panels() if self.result.rows and page.is_terminal else []
         kinds = [(type(each), each.scale) for each in panels]
         alike = [each for each, kind in zip(panels, kinds, strict=True) if kind == kinds[0]]
+        must_fit = self.y is None and page.room >= reserved
         for panel in alike[:MOST_IN_A_TERMINAL]:
-            draw(page, panel)
+            draw(page, panel, page.room - reserved if must_fit else None)
+
+    def bin_cells(self, row: Any) -> Record:
+        """Return a row's histogram of wrong bits, as columns."""
+        edges = [edge for edge in BIN_EDGES if edge <= max(1, self._most_wrong_bits)]
+        return dict(binned(row.wrong_bits, edges))
+
+    @cached_property
+    def _most_wrong_bits(self) -> int:
+        return max((max(row.wrong_bits) for row in self.result.rows), default=0)
 
     @cached_property
     def is_warm(self) -> bool:
@@ -125,8 +156,10 @@ class ExperimentReport(Report):
         left_out = {*record, *self.result.grid.unswept}
         return record | {name: value for name, value in settings.items() if name not in left_out}
 
-    def interval_fields(self, tally: Tally) -> Record:
-        """Return the interval of `y`, unless that is the rate, whose is always in a record."""
+    def y_fields(self, tally: Tally) -> Record:
+        """Return what `y` adds to a record: its histogram, or its interval if that is missing."""
+        if self.y == "wrong_bits":
+            return {"wrong_bits": tally.histogram("wrong_bits")}
         if self.y is None or self.y == "rate" or self.y not in tally.names:
             return {}
         low, high = tally.interval(self.y) or (None, None)
@@ -136,6 +169,6 @@ class ExperimentReport(Report):
         """Put the interval of `y`, or else of the rate, in a table's row after its column."""
         score, text = self.y if self.y and self.y in tally.names else "rate", None
         if ends := tally.interval(score):
-            text = "{:z.4f} to {:z.4f}".format(*ends) if score in DECIMALS else interval(*ends)
+            text = "{:z.4f} to {:z.4f}".format(*ends) if score in MEANS else interval(*ends)
         items, after = list(cells.items()), 1 + list(cells).index(heading(score))
         return dict([*items[:after], ("95% interval", text), *items[after:]])

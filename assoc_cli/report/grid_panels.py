@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import counted
 from ..experiments.grid import Point
 from .charts import Chart, Curve, Panel, Scale, Surface
 
@@ -21,7 +22,10 @@ AXIS_LABELS = {
     "count": "patterns stored",
     "load": "load (patterns per neuron)",
 }
-FEW = 4  # so few values of a second number get curves too, so that the error bars show
+AXIS_NAMES = {"random": "patterns stored", "count": "patterns stored", "cut": "links cut"}
+AXIS_NAMES |= {"on": "activity", "neurons": "network size", "erase": "erasure"}
+FEW = 3  # so few values of a second number make curves, and not a heat map
+MOST_CURVES = 8  # in one chart of two numbers
 MOST_REFERENCES = 3
 
 
@@ -39,6 +43,11 @@ def heading(name: str) -> str:
     return name.replace("one_step", "one-step").replace("_", " ")
 
 
+def column_heading(name: str) -> str:
+    """Write the heading of a setting's column."""
+    return {"neurons": "N", "random": "patterns"}.get(name, heading(name))
+
+
 def describe(settings: Point, names: Iterable[str]) -> str:
     """Write some of a point's settings, as in 'hebb, sync, noise 0.1'."""
     values = {name: settings[name] for name in names if settings.get(name) is not None}
@@ -50,6 +59,8 @@ def _phrase(name: str, value: Any) -> str:
         return str(value)
     if name == "neurons":
         return f"N = {value:,}"
+    if name == "random":
+        return counted(value, "pattern")
     if value is True:
         return heading(name)
     if np.ndim(value):
@@ -72,15 +83,20 @@ class Layout(NamedTuple):
     reference: str = "theory"
 
     def panels(self, dots: Sequence[Dot]) -> list[Panel]:
-        """Draw two numbers as heat maps, and fewer as curves."""
+        """Draw two numbers as heat maps if both have many values, and anything else as curves."""
         if len(self.numbers) < 2:
             return [self.chart(dots)]
         across, up = self.numbers[:2]
-        surfaces = self._surfaces(dots, across, up)
         shorter, longer = sorted((up, across), key=lambda name: len(self.axes[name]))
-        if len(surfaces) * len(self.axes[shorter]) > FEW:
-            return surfaces
-        return [self._replace(numbers=[longer]).chart(dots), *surfaces]
+        if len(self.axes[shorter]) > FEW:
+            return self._surfaces(dots, across, up)
+        groups = self._groups(dots, [across, up])
+        if len(groups) * len(self.axes[shorter]) <= MOST_CURVES:
+            return [self._replace(numbers=[longer]).chart(dots)]
+        each = self._replace(
+            axes={name: self.axes[name] for name in (across, up)}, numbers=[longer]
+        )
+        return [each.chart(own)._replace(title=title) for title, own in groups.items()]
 
     def chart(self, dots: Sequence[Dot]) -> Chart:
         """Make a curve for each combination of the other settings."""
@@ -95,7 +111,8 @@ class Layout(NamedTuple):
             label = title or describe(own[0].settings, ["rule"])
             curves.append(Curve(label, xs, [dot.value for dot in own], (lows, highs)))
         curves += self._references(curves, groups.values(), across)
-        return Chart(axis_label(across), self.scale, curves, names=[*map(str, names)])
+        against = f"{'by' if names else 'against'} {axis_name(across)}"
+        return Chart(against, axis_label(across), self.scale, curves, names=[*map(str, names)])
 
     def _references(
         self, curves: Sequence[Curve], groups: Iterable[list[Dot]], across: str
@@ -123,7 +140,8 @@ class Layout(NamedTuple):
             values = np.full((len(ys), len(xs)), np.nan)
             for dot in own:
                 values[rows[dot.settings[up]], columns[dot.settings[across]]] = dot.value
-            labels = title, axis_label(across), axis_label(up)
+            against = f"against {axis_name(across)} and {axis_name(up)}"
+            labels = against, title, axis_label(across), axis_label(up)
             surfaces.append(Surface(*labels, self.scale, xs, ys, values))
         return surfaces
 
@@ -143,6 +161,11 @@ class Layout(NamedTuple):
         lacking = [name for name in names if dot.settings.get(name) is None]
         for values in product(*(self.axes[name] for name in lacking)):
             yield dot._replace(settings={**dot.settings, **dict(zip(lacking, values, strict=True))})
+
+
+def axis_name(name: str) -> str:
+    """Name an option in a title."""
+    return AXIS_NAMES.get(name, heading(name))
 
 
 def axis_label(name: str) -> str:

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..errors import counted, listed
 from ..experiments.grid import distinct, grouped
 from ..experiments.sweep import ENDINGS, SCORES, Sweep, SweepRow
+from ..experiments.tally import MEANS
 from ..patterns import shape_text
-from .charts import Panel, Scale
-from .experiment import DECIMALS, ExperimentReport, models_title, rate_cell
-from .grid_panels import Dot, Layout, describe, heading
-from .page import Page, percent
+from .charts import Chart, Panel, Scale
+from .experiment import ExperimentReport, models_title, rate_cell
+from .grid_panels import Dot, Layout, column_heading, describe, heading
+from .page import FAINT, Page, percent
 from .recall.confusion import NO_CLASS, Confusion
 from .report import Record
 from .words import describe_patterns
@@ -24,15 +25,16 @@ from .words import describe_patterns
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+LAW = "m = tanh(m / T)"
 MEASURED = ("noise", "flips", "probes", "rate", "low", "high", "bit_error", "ceiling", "overlap")
-MOST_CONFUSED = 500  # patterns in a confusion map
+CONFUSABLE = range(3, 501)  # patterns in a confusion map
 
 
 @dataclass(frozen=True)
 class SweepReport(ExperimentReport):
     """A sweep's rows. By default it draws the rate, or if any run is warm, the overlap."""
 
-    drawable = SCORES
+    drawable = (*SCORES, "wrong_bits")
 
     result: Sweep
 
@@ -40,21 +42,50 @@ class SweepReport(ExperimentReport):
         return [self._record(row) for row in self.result.rows]
 
     def show(self, page: Page) -> None:
-        rows = self.result.rows
-        page.line((self.title(), "bold"))
+        page.heading(self.title(), level=1)
         page.line(self.subtitle())
+        is_too_long = page.lines_for(self._show_table) > page.room
+        if is_too_long and 0 < page.lines_for(self._show_side_by_side) <= page.room:
+            self._show_side_by_side(page)
+        else:
+            self._show_table(page)
+        self.show_panels(page)
+
+    def _show_table(self, page: Page) -> None:
+        rows = self.result.rows
         rarest_last = sorted(ENDINGS[1:], key=lambda name: -sum(row.outcomes[name] for row in rows))
         self.show_rows(page, [*rarest_last, "bit error", "flips"], self._columns)
-        self.show_panels(page)
-        if len(rows) > 1:
-            page.line()
-            page.line(self._summary())
+
+    def _show_side_by_side(self, page: Page) -> None:
+        """Show just the drawn score, with a column for each curve, if that leaves out no row."""
+        chart, *others = self.panels()
+        is_whole = not (others or any(r.pattern or r.stores_nothing for r in self.result.rows))
+        if not (isinstance(chart, Chart) and is_whole) or chart.names:
+            return
+        write = "{:z.4f}".format if self._score in MEANS else percent
+        levels = list(chart.curves[0].x)
+        columns: list[tuple[str, Sequence[Any]]] = [(chart.x_label, levels)]
+        for curve in chart.curves:
+            values = dict(zip(curve.x, curve.y, strict=True))
+            cells = [None if np.isnan(y := values.get(x, np.nan)) else write(y) for x in levels]
+            columns.append((curve.label.removeprefix("nearest-pattern "), cells))
+        page.heading(chart.scale.label.capitalize())
+        page.columns(columns)
+        page.line(("--format csv has the intervals and the outcomes too.", FAINT))
 
     def figure(self) -> "Figure":
-        is_small = len(self.result.networks[0].patterns) <= MOST_CONFUSED
-        if self.result.settings["per_pattern"] and is_small and self.y is None:
+        count = len({row.pattern for row in self.result.rows})
+        if self.result.settings["per_pattern"] and count in CONFUSABLE and self.y is None:
             return self._confusion_figure()
         return super().figure()
+
+    def caption(self) -> str:
+        grid = self.result.grid
+        rules = [] if "rule" in grid.axes else [f"{grid.values['rule'][0]} rule"]
+        level = (
+            "" if self.result.axis in grid.axes else describe(grid.settings(), [self.result.axis])
+        )
+        return "; ".join(filter(None, [self.title(), *rules, level, self.subtitle()]))
 
     @cached_property
     def _columns(self) -> list[str]:
@@ -64,38 +95,27 @@ class SweepReport(ExperimentReport):
     def title(self) -> str:
         networks, grid = self.result.networks, self.result.grid
         models = models_title(grid)
-        sets, patterns = [network.patterns for network in networks], networks[0].patterns
-        if len({(len(each), each.source) for each in sets}) == 1 and "on" not in grid.axes:
+        patterns = networks[0].patterns
+        if "random" not in grid.values:
             return f"{models}, {describe_patterns(patterns)}"
-        count = "" if "random" in grid.axes else f"{len(patterns):,} "
-        kind = "random patterns" if "random" in grid.values else "patterns"
-        return f"{models}, {count}{kind} of {shape_text(patterns.shape)}"
+        stored = (
+            "random patterns" if "random" in grid.axes else counted(len(patterns), "random pattern")
+        )
+        if "neurons" not in grid.values:
+            return f"{models}, {stored} of {shape_text(patterns.shape)}"
+        return f"{models}, {stored}" + (
+            "" if "neurons" in grid.axes else f", N = {patterns.size:,}"
+        )
 
     def subtitle(self) -> str:
-        settings, phrases = self.result.settings, self.held(skip=[self.result.axis, "random"])
+        settings, phrases = self.result.settings, self.held([self.result.axis, "random", "neurons"])
+        if "random" in settings and (sets := [row.sets for row in self.result.rows]):
+            phrases.insert(0, f"{_how_many(sets, 'set')} of patterns")
         if "trials" not in self.result.axes:
-            phrases.insert(0, f"{counted(settings['trials'], 'trial')} per pattern and level")
+            phrases.insert(0, f"{_how_many(settings['trials'], 'trial')} per pattern and level")
         if settings["only"] is not None:
             phrases.append(f"only {listed(map(str, np.ravel(settings['only'])))}")
         return "; ".join(phrases)
-
-    def _summary(self) -> str:
-        """Say where the drawn score is highest and lowest."""
-        score, rows = self._score, self.result.rows
-        ends = []
-        for row in (pick(rows, key=lambda row: row.tally.mean(score)) for pick in (max, min)):
-            value, where = row.tally.mean(score), describe(row.settings, self.result.axes)
-            text = f"{value:.4f}" if score in DECIMALS else percent(value)
-            pattern = row.pattern and f"pattern {row.pattern}"
-            ends.append((text, ", ".join(filter(None, [pattern, where]))))
-        (best, at_best), (worst, at_worst) = ends
-        name = f"share {score}" if score in ENDINGS else heading(score)
-        if best == worst:
-            return f"The {name} is {best} in every row."
-        return (
-            f"Over {len(rows):,} rows, the {name} goes from {best} ({at_best}) "
-            f"down to {worst} ({at_worst})."
-        )
 
     def _record(self, row: SweepRow) -> Record:
         record: Record = {"rule": row.rule} | ({"pattern": row.pattern} if row.pattern else {})
@@ -103,21 +123,25 @@ class SweepReport(ExperimentReport):
         record |= {name: getattr(row, name) for name in MEASURED}
         if "temperature" in row.settings:
             record["theory"] = row.theory
+        if "random" in row.settings:
+            record["sets"] = row.sets
         if row.pattern:
             record["mistaken_for"] = row.mistaken_for
-        record |= {**row.outcomes, **self.interval_fields(row.tally), "update": row.update}
+        record |= {**row.outcomes, **self.y_fields(row.tally), "update": row.update}
         return self.with_settings(record, row.settings) | {"stores_nothing": row.stores_nothing}
 
     def table_row(self, row: SweepRow) -> Record:
         mistakes = listed((f"{name} ({times})" for name, times in row.mistaken_for.items()), 3)
         has_overlap = self.is_warm or self.y == "overlap"
         cells: Record = {"model": None, "rule": row.rule, "update": None, "pattern": row.pattern}
-        cells |= {heading(name): row.settings[name] for name in self._columns}
+        cells |= {column_heading(name): row.settings[name] for name in self._columns}
+        cells["update"] = self.update_cell(row.update)
+        if self.y == "wrong_bits":
+            return cells | self.bin_cells(row)
         cells |= {
-            "update": self.update_cell(row.update),
             "flips": row.flips if {"noise", "flips"} & {*self._columns} else None,
             "overlap": f"{row.overlap:z.4f}" if has_overlap else None,
-            "theory": None if row.theory is None else f"{row.theory:.4f}",
+            LAW: None if row.theory is None else f"{row.theory:.4f}",
             "rate": rate_cell(row),
             "ceiling": None if self.is_warm and self.y != "ceiling" else percent(row.ceiling),
             "bit error": f"{row.bit_error:.4f}",
@@ -133,21 +157,24 @@ class SweepReport(ExperimentReport):
         return self.y or ("overlap" if self.is_warm else "rate")
 
     def _scale(self) -> Scale:
-        right = (
-            "classified right" if self.result.networks[0].patterns.classes else "recalled exactly"
-        )
-        overlap = "|overlap|" if "temperature" in self.result.grid.values else "overlap"
-        labels = {
-            "rate": f"share {right}",
-            "overlap": f"{overlap}, averaged over time" if self.is_warm else overlap,
-            "bit_error": "share of bits wrong",
-            "ceiling": "nearest-pattern ceiling",
+        score, rate = self._score, Scale("recall", "share recalled exactly", is_share=True)
+        if self.result.networks[0].patterns.classes:
+            rate = Scale("accuracy", "share classified right", is_share=True)
+        overlap = "overlap, averaged over time" if self.is_warm else "overlap"
+        scales = {
+            "rate": rate,
+            "overlap": Scale("overlap", overlap, is_share=True),
+            "bit_error": Scale("bit error", "share of bits wrong"),
+            "ceiling": Scale("the ceiling", "nearest-pattern ceiling", is_share=True),
         }
-        label = labels.get(self._score, f"share that ends as {self._score}")
-        return Scale(label, is_share=self._score in ("rate", "overlap", "ceiling", "recalled"))
+        outcome = Scale(f"{score} outcomes", f"share that ends as {score}", score == "recalled")
+        return scales.get(score, outcome)
 
     def panels(self) -> list[Panel]:
         grid, score = self.result.grid, self._score
+        if score == "wrong_bits":
+            names = [*grid.axes, "pattern"]
+            return self.histograms(lambda r: describe({**r.settings, "pattern": r.pattern}, names))
         dots = []
         for rows in grouped(self.result.rows, lambda row: row.place(grid.axes)):
             tally = reduce(add, (row.tally for row in rows))  # of all the patterns
@@ -156,7 +183,7 @@ class SweepReport(ExperimentReport):
             beside = rows[0].theory if score == "overlap" else ceiling
             dots.append(Dot(rows[0].settings, tally.mean(score), interval, beside))
         numbers = grid.numbers if grid.axes else [self.result.axis]
-        reference = "m = tanh(m / T)" if score == "overlap" else "nearest-pattern ceiling"
+        reference = LAW if score == "overlap" else "nearest-pattern ceiling"
         return Layout(grid.varied, numbers, self._scale(), reference).panels(dots)
 
     def _confusion_figure(self) -> "Figure":
@@ -172,7 +199,12 @@ class SweepReport(ExperimentReport):
                 pooled = f"{heading(axis)} {levels[0]:g} to {levels[-1]:g}, pooled"
                 title = f"{describe(rows[0].settings, others)}, {pooled}"
             maps[title] = _confusion(rows)
-        return plot_confusion_maps(maps)
+        return plot_confusion_maps("What each pattern was recalled as", self.caption(), maps)
+
+
+def _how_many(counts: int | Sequence[int], noun: str) -> str:
+    least, most = int(np.min(counts)), int(np.max(counts))
+    return counted(most, noun) if least == most else f"{least:,} to {counted(most, noun)}"
 
 
 def _confusion(rows: Sequence[SweepRow]) -> Confusion:
