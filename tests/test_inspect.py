@@ -73,7 +73,7 @@ def test_the_attack_alone_finds_the_radius(options):
     rows = np.flatnonzero(network.stable)
     for reverse in (False, True)[: len(network.layers)]:
         layer = InputLayer(network, network.resolve(Dynamics(reverse=reverse)))
-        found = radii(layer, rows, Effort(exhaustive=1, samples=40, rounds=4, beam_width=200))
+        found = radii(layer, rows, Effort(probes=1, samples=40, rounds=4, beam_width=200))
         truth = true_radii(network, reverse)
         assert [each[:2] for each in found] == [(0, truth[row]) for row in rows]
 
@@ -91,7 +91,7 @@ def test_each_bound_on_the_alphabet_has_a_probe_that_fails(options):
 def test_the_attack_finds_cells_that_hold_each_other_flipped():
     network = api.train(api.random_patterns(12, 40, seed=1), rule="projection", update="graded")
     layer = InputLayer(network, network.resolve(Dynamics()))
-    found = radii(layer, np.arange(3), Effort(exhaustive=1, samples=100, rounds=4, beam_width=200))
+    found = radii(layer, np.arange(3), Effort(probes=1, samples=100, rounds=4, beam_width=200))
     flipped = np.eye(40, dtype=bool)[np.array([*combinations(range(40), 3)])].any(axis=1)
     lost = [not is_corrected(network, row, flipped).all() for row in range(3)]
     assert any(lost)

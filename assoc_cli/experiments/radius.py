@@ -25,7 +25,7 @@ BUDGET = 2**29
 """The nanoseconds for trying every probe with one number of flips. The attack gets twice that."""
 
 BLOCK_CELLS = 2**21  # in the probes that are made at once
-FEWEST_ROUNDS, MOST_ROUNDS = 4, 40  # of shrinking
+FEWEST_ROUNDS, MOST_ROUNDS = 2, 40  # of shrinking
 PATIENCE = 6  # rounds of shrinking that may pass with no gain
 SURVIVORS = 8  # one failure in this many goes on to be shrunk
 BEAM_DEPTH = 16  # the beam search looks this many flips from a pattern
@@ -49,13 +49,14 @@ class Effort(NamedTuple):
     """Each pattern's share of the budget.
 
     Attributes:
-        exhaustive: all probes with some number of flips are tried if there are at most this many.
+        probes: all probes with some number of flips are tried if there are at most this many. It
+            also limits the steps of the beam search.
         samples: the probes in each round of the attack.
         rounds: the most rounds of shrinking.
         beam_width: the states that the beam search keeps. Below 2, there is no such search.
     """
 
-    exhaustive: int
+    probes: int
     samples: int
     rounds: int
     beam_width: int
@@ -89,7 +90,7 @@ def radii(layer: InputLayer, rows: Indices, effort: Effort) -> Iterator[Radius |
     height = max(1, BLOCK_CELLS // (effort.samples * layer.network.stored.shape[1]))
     for start in range(0, len(rows), height):
         block = rows[start : start + height]
-        proven, lost_by = _try_every_probe(layer, block, effort.exhaustive)
+        proven, lost_by = _try_every_probe(layer, block, effort.probes)
         unknown = [at for at, own in enumerate(lost_by) if own is None and proven[at] < layer.size]
         if unknown:
             rng = generator(layer.dynamics.seed, Purpose.NOISE, start)
@@ -156,6 +157,9 @@ class Failures(NamedTuple):
     def smallest(self, count: int) -> "Failures":
         return self.take(self.sizes.argsort(axis=1, kind="stable")[:, :count])
 
+    def joined(self, other: "Failures") -> "Failures":
+        return Failures._make(map(np.hstack, zip(self, other, strict=True)))
+
     def overwrite(self, where: Mask, other: "Failures") -> None:
         """Take the other's attempts in the marked places."""
         for own, new in zip(self, other, strict=True):
@@ -168,8 +172,8 @@ class Attack:
 
     Random flips hardly ever fail as early as well-chosen ones, so it works in three stages:
 
-    a. Bisect along paths that lead towards rival patterns, or that undermine a weak neuron.
-    b. Look for spurious fixed points close to the pattern, which no such path would meet.
+    a. Look for spurious fixed points close to the pattern, which no straight path would meet.
+    b. Bisect along paths that lead towards rival patterns, or that undermine a weak neuron.
     c. Shrink the smallest failures by local search.
 
     Attributes:
@@ -185,9 +189,10 @@ class Attack:
 
     def smallest_failures(self) -> Failures:
         """Return the one smallest failure that is found for each pattern."""
-        found, totals, rounds = self._bisect(self._paths()), [], self.effort.rounds
+        found, totals, rounds = self._no_failures(1), [], self.effort.rounds
         if self._weights and self.effort.beam_width > 1:
             found = self._with_spurious_states(found, self._weights)
+        found = self._bisect(self._paths(), found.sizes.min(axis=1, keepdims=True)).joined(found)
         for left in range(rounds, 0, -1):  # the effort narrows to the most promising failures
             survivors = 1 + self.effort.samples // SURVIVORS * left // rounds
             found = self._shrink(found.smallest(survivors))
@@ -196,7 +201,29 @@ class Attack:
                 break
         return found.smallest(1)
 
-    # a. Paths
+    # a. Spurious fixed points
+
+    def _with_spurious_states(self, found: Failures, weights: "Weights") -> Failures:
+        """Run the beam search's best states at each distance, and add those that fail."""
+        layer, network, samples = self.layer, self.layer.network, self.effort.samples
+        searches = [
+            _beam_search(weights, network.stored[row], self.effort.beam_width) for row in self.rows
+        ]
+        steps_left = max(self.effort.probes, samples) * len(self.rows)
+        for flips in range(1, min(BEAM_DEPTH, network.stored.shape[1]) + 1):
+            # Some of a BAM's flips fall in the other layer, and are no part of the probe.
+            fewest = np.maximum(flips // len(network.layers), self.proven + 1)
+            is_open = fewest < found.sizes.min(axis=1)
+            if not is_open.any() or (steps_left := steps_left - is_open.sum()) < 0:
+                break
+            flipped = np.zeros((len(self.rows), 1 + samples // SURVIVORS, layer.size), bool)
+            for at in np.flatnonzero(is_open):
+                flipped[at] = np.resize(next(searches[at])[:, layer.neurons], flipped.shape[1:])
+            tried = self._run(flipped, flipped.sum(axis=2) > 0)
+            found = found.joined(tried).smallest(samples)
+        return found
+
+    # b. Paths
 
     def _paths(self) -> Integers:
         """Number the cells along each path from 0, in the order in which they are flipped.
@@ -229,45 +256,25 @@ class Attack:
         margins = wiring.margins(network.stored[self.rows])[:, fed]
         return np.asarray(margins.argsort(axis=1, kind="stable") + fed.start)
 
-    def _bisect(self, paths: Integers) -> Failures:
-        """Find where each path begins to fail, and give up those that fall far behind the best."""
-        size, shape = self.layer.size, paths.shape[:2]
-        wrong = np.zeros((*shape, self.layer.network.stored.shape[1]), bool)
-        found = Failures(np.full(shape, size + 1), np.zeros(paths.shape, bool), wrong)
-        passed = np.broadcast_to(self.proven[:, None], shape)
+    def _bisect(self, paths: Integers, best: Integers) -> Failures:
+        """Find where each path begins to fail. Give up one that falls far behind the `best`."""
+        size, found = self.layer.size, self._no_failures(paths.shape[1])
+        passed = np.broadcast_to(self.proven[:, None], found.sizes.shape)
         while True:
-            best = found.sizes.min(axis=1, keepdims=True)
-            is_open = (found.sizes - passed > max(1, size // 1000)) & (passed < 1.5 * best)
+            best = np.minimum(best, found.sizes.min(axis=1, keepdims=True))
+            # A path that is somewhat behind is of use only if several go on to be shrunk.
+            furthest = best + (best + 1) // 2 if self.effort.samples >= SURVIVORS else best - 1
+            is_open = (found.sizes - passed > max(1, size // 1000)) & (passed < furthest)
             is_open &= best > self.proven[:, None] + 1
             if not is_open.any():
                 return found
             # Many flips take long to run, so the first try is a quarter of the cells.
             middle = np.minimum((passed + found.sizes) // 2, np.maximum(2 * passed + 1, size // 4))
+            middle = np.minimum(middle, furthest)
             tried = self._run(paths < middle[..., None], is_open)
             failed = tried.sizes <= size
             passed = np.where(is_open & ~failed, middle, passed)
             found.overwrite(failed, tried)
-
-    # b. Spurious fixed points
-
-    def _with_spurious_states(self, found: Failures, weights: "Weights") -> Failures:
-        """Run the beam search's best states at each distance, and add those that fail."""
-        layer, network, samples = self.layer, self.layer.network, self.effort.samples
-        searches = [
-            _beam_search(weights, network.stored[row], self.effort.beam_width) for row in self.rows
-        ]
-        for flips in range(1, min(BEAM_DEPTH, network.stored.shape[1]) + 1):
-            # Some of a BAM's flips fall in the other layer, and are no part of the probe.
-            fewest = np.maximum(flips // len(network.layers), self.proven + 1)
-            is_open = fewest < found.sizes.min(axis=1)
-            if not is_open.any():
-                break
-            flipped = np.zeros((len(self.rows), 1 + samples // SURVIVORS, layer.size), bool)
-            for at in np.flatnonzero(is_open):
-                flipped[at] = np.resize(next(searches[at])[:, layer.neurons], flipped.shape[1:])
-            tried = self._run(flipped, flipped.sum(axis=2) > 0)
-            found = Failures._make(map(np.hstack, zip(found, tried, strict=True))).smallest(samples)
-        return found
 
     # c. Local search
 
@@ -303,11 +310,15 @@ class Attack:
 
     # What the stages share
 
+    def _no_failures(self, attempts: int) -> Failures:
+        shape, size = (len(self.rows), attempts), self.layer.size
+        wrong = np.zeros((*shape, self.layer.network.stored.shape[1]), bool)
+        return Failures(np.full(shape, size + 1), np.zeros((*shape, size), bool), wrong)
+
     def _run(self, flipped: Mask, is_open: Mask) -> Failures:
         """Run the attempts that `is_open` marks. The others count as corrected."""
         stored, owners = self.layer.network.stored, self.rows[is_open.nonzero()[0]]
-        sizes = np.full(is_open.shape, self.layer.size + 1)
-        wrong = np.zeros((*is_open.shape, stored.shape[1]), bool)
+        sizes, _, wrong = self._no_failures(is_open.shape[1])
         if len(owners):
             probes = flipped[is_open]
             verdict = self.layer.recall(owners, probes)
