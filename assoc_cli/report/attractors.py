@@ -1,8 +1,9 @@
 """The report of `assoc attractors`."""
 
 import math
+from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -12,7 +13,7 @@ from ..arrays import NONE, Cells
 from ..errors import counted
 from ..experiments.attractors import Attractor, Landscape, Transitions, has_hidden_steps
 from ..network import Network
-from .bitmaps import Gallery, Picture
+from .bitmaps import TALLEST, Gallery, Picture
 from .page import BAD, FAINT, GOOD, MOST_ROWS, ODD, Page, percent
 from .report import Record, Report
 from .states import LONGEST_INLINE, inline_state, number_glyphs, state_fields
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_LISTED, MOST_DRAWN = 60, 16
-DETAILS = 42  # columns that a row needs beside its state
+TALLEST_IN_BRIEF = 8  # lines in a picture, where the screen is too small for everything
+DETAILS = 47  # columns that a row needs beside its state
 STYLES = {"stored": GOOD, "fixed": "", "spurious": BAD}
 STEPS = {"steepest": "one flip", "sequential": "one sweep", "sync": "one parallel update"}
 
@@ -60,25 +62,39 @@ class AttractorReport(Report):
         ]
 
     def show(self, page: Page) -> None:
-        network, landscape = self.network, self.landscape
-        page.line((self._heading, "bold"))
-        if network.wiring and not network.wiring.symmetric:
+        landscape, wiring = self.landscape, self.network.wiring
+        page.heading(f"Attractors: {self._settings}", level=1)
+        if wiring and not wiring.symmetric:
             page.line("The weights are asymmetric, so there is no energy.")
-        page.line()
+        page.gap()
         if landscape.transitions:
             self._show_transitions(page, landscape.transitions)
-        self._show_attractors(page)
+        if landscape.attractors:
+            room = page.room - page.lines_for(self._show_summary)
+            if landscape.transitions or page.lines_for(self._show_attractors) <= room:
+                self._show_attractors(page)
+            else:
+                self._show_what_fits(page, room)
         self._show_summary(page)
 
     def figure(self) -> "Figure":
-        from .figures.basins import Basin, plot_basins
+        from .figures.basins import MOST_BARS, Basin, plot_basins
 
-        landscape = self.landscape
+        landscape, found = self.landscape, self.landscape.attractors
         basins = [
-            Basin(_title(rank, each), each.kind, each.basin / landscape.starts)
-            for rank, each in enumerate(landscape.attractors, 1)
+            Basin(
+                [_kind(each), *filter(None, [each.name])],
+                each.kind,
+                [Picture("", layers_of(self.network, state)) for state in each.states[:4]],
+                each.basin / landscape.starts,
+            )
+            for each in found[:MOST_BARS]
         ]
-        return plot_basins(basins, landscape.shares, self._heading, self._starts)
+        title = "Basins of attraction" if found else "No start came to rest within the step limit"
+        if len(found) > len(basins):
+            title = f"The {len(basins)} largest of {len(found):,} basins of attraction"
+            title += "" if landscape.exhaustive else " that were found"
+        return plot_basins(basins, landscape.shares, title, f"{self._settings}; {self._starts}")
 
     # For programs
 
@@ -133,7 +149,7 @@ class AttractorReport(Report):
     # For people
 
     @property
-    def _heading(self) -> str:
+    def _settings(self) -> str:
         return f"{self.network.describe()}; {describe_dynamics(self.landscape.dynamics)}"
 
     @property
@@ -152,7 +168,7 @@ class AttractorReport(Report):
             rows = list(islice(_transition_rows(table, written, first=1), MOST_ROWS))
             page.table(rows, total=len(table.start))
             page.line((self._explain_next(), FAINT))
-        page.line()
+        page.gap()
 
     def _explain_next(self) -> str:
         dynamics, is_paired = self.landscape.dynamics, self.network.layers[0].name is not None
@@ -164,20 +180,40 @@ class AttractorReport(Report):
         return f"Next is the state after {step}."
 
     def _show_attractors(self, page: Page) -> None:
-        found = self.landscape.attractors
-        if not found:
-            return
-        listed = found[: MOST_ROWS if self.landscape.transitions else MOST_LISTED]
-        if is_inline := self._fits_a_row(page):
-            total = sum(len(each.states) for each in found)
-        else:
-            total = len(found)
-            self._draw(page)
+        """List the largest basins, after their pictures if the states are too long for a row."""
+        if not self._fits_a_row(page):
+            found = self.landscape.attractors[:MOST_LISTED]
+            self._draw(page, [(f"{rank}:", each) for rank, each in enumerate(found, 1)], TALLEST)
+        self._list(page, MOST_ROWS if self.landscape.transitions else MOST_LISTED)
+
+    def _show_what_fits(self, page: Page, room: int) -> None:
+        """Show as many of the largest basins as fit `room` lines, as rows or else as pictures."""
+        found, starts = self.landscape.attractors, self.landscape.starts
+
+        def show(count: int, page: Page) -> None:
+            if self._fits_a_row(page):
+                self._list(page, count)
+                return
+            which = "The largest basins" if count < len(found) else "The basins"
+            minus = " (- is an inverse)" * any(each.kind == "inverse" for each in found[:count])
+            page.line((f"{which}, by share of starts{minus}. Pipe this for a table.", FAINT))
+            shares = [(percent(each.basin / starts), each) for each in found[:count]]
+            self._draw(page, shares, min(max(room - 3, 2), TALLEST_IN_BRIEF))
+
+        most = min(len(found), MOST_LISTED if self._fits_a_row(page) else MOST_DRAWN)
+        counts = range(2, most + 1)
+        show(1 + bisect(counts, room, key=lambda count: page.lines_for(partial(show, count))), page)
+
+    def _list(self, page: Page, count: int) -> None:
+        found, is_inline = self.landscape.attractors, self._fits_a_row(page)
         rows = [
-            row for at, each in enumerate(listed) for row in self._table_rows(at, each, is_inline)
+            row
+            for at, each in enumerate(found[:count])
+            for row in self._table_rows(at, each, is_inline)
         ]
+        total = sum(len(each.states) for each in found) if is_inline else len(found)
         page.table(rows, optional=("share", "name"), total=total)
-        page.line()
+        page.gap()
 
     def _fits_a_row(self, page: Page) -> bool:
         state = self.landscape.attractors[0].states[0]
@@ -194,7 +230,7 @@ class AttractorReport(Report):
             "kind": (_kind(attractor), STYLES.get(attractor.kind, ODD)),
             "name": attractor.name,
             "class": self._class_of(attractor),
-            "basin": attractor.basin,
+            "basin size": attractor.basin,
             "share": percent(attractor.basin / self.landscape.starts),
         }
         for at, state in enumerate(attractor.states[: MOST_ROWS if is_inline else 1]):
@@ -203,21 +239,20 @@ class AttractorReport(Report):
             yield {"": None, **layers, "energy": energy} | details
             details = dict.fromkeys(details)
 
-    def _draw(self, page: Page) -> None:
-        """Draw the attractors with the largest basins, and every state of those that cycle."""
+    def _draw(self, page: Page, marked: Sequence[tuple[str, Attractor]], tallest: int) -> None:
+        """Draw attractors, each under its mark and its name, with every state of a cycle."""
         network, pictures = self.network, list[Picture]()
         shapes = [layer.shape for layer in network.layers]
         is_short_vector = all(rows == 1 and columns <= page.width for rows, columns in shapes)
-        for rank, each in enumerate(self.landscape.attractors[:MOST_LISTED], 1):
+        for mark, each in marked:
             if len(pictures) >= (MOST_ROWS if is_short_vector else MOST_DRAWN):
                 break
             for at, state in enumerate(each.states[: 4 * MOST_DRAWN], 1):
-                title = f"{rank}: cycle {at}/{len(each.states)}"
-                title = title if each.kind == "cycle" else _title(rank, each)
-                pictures.append(Picture(title, layers_of(network, state)))
-        titles = min(14, max(len(each.title) for each in pictures))
+                name = f"cycle {at}/{len(each.states)}" if each.kind == "cycle" else _name(each)
+                pictures.append(Picture(f"{mark} {name}", layers_of(network, state)))
+        titles = min(15, max(len(each.title) for each in pictures))
         glyphs = number_glyphs(network) if self.numbers else None
-        Gallery(page, shapes, 4, titles, glyphs).show(pictures)
+        Gallery(page, shapes, 4, titles, glyphs, tallest).show(pictures)
 
     def _show_summary(self, page: Page) -> None:
         landscape, summary = self.landscape, self._summary
@@ -225,24 +260,22 @@ class AttractorReport(Report):
         page.table(
             [
                 {
-                    "ends in": (kind, STYLES.get(kind, ODD)),
-                    "found": counts.get(kind),
+                    "kind": (kind if counts[kind] else "met the step limit", STYLES.get(kind, ODD)),
+                    "attractors": counts.get(kind),
                     "share of starts": percent(share),
                 }
                 for kind, share in summary["shares"].items()
             ]
         )
-        page.line()
+        page.gap()
+        if not landscape.exhaustive:
+            error = math.ceil(1000 * 0.5 / math.sqrt(landscape.starts)) / 10
+            words = f"Small basins can be missed. A share's standard error is at most {error:g}"
+            page.line((f"{words} points.", FAINT))
         page.line(
             (counted(summary["fixed_points"], "fixed point"), "bold"),
             f" and {counted(summary['cycles'], 'cycle')}, from {self._starts}.",
         )
-        if landscape.unsettled:
-            page.line(f"{counted(landscape.unsettled, 'start')} met the step limit first.")
-        if not landscape.exhaustive:
-            error = math.ceil(1000 * 0.5 / math.sqrt(landscape.starts)) / 10
-            words = "A sample can miss small basins. Each share has a standard error of at most"
-            page.line((f"{words} {error:g} percentage points.", FAINT))
 
 
 def _transition_rows(
@@ -262,7 +295,6 @@ def _kind(attractor: Attractor) -> str:
     return f"{len(attractor.states)}-cycle" if attractor.kind == "cycle" else attractor.kind
 
 
-def _title(rank: int, attractor: Attractor) -> str:
-    """Name an attractor in short, as in '1: A', '2: inverse A', '3: +A-B+C' or '4: 2-cycle'."""
-    inverse = "inverse " if attractor.kind == "inverse" else ""
-    return f"{rank}: {inverse}{attractor.name or _kind(attractor)}"
+def _name(attractor: Attractor) -> str:
+    """Name a fixed point in short: 'A', its inverse '-A', a mixture '+A-B+C', or 'spurious'."""
+    return ("-" if attractor.kind == "inverse" else "") + (attractor.name or attractor.kind)

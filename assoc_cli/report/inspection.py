@@ -1,7 +1,9 @@
 """The report of `assoc inspect`."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_OVERLAPS = 40  # patterns in the table of overlaps
+TABLE_LINES = 4  # around the rows: a gap, the header, its rule, and a note on dropped columns
 MOST_WEIGHTS = 2048**2  # printed as text
 MOST_ENTRIES = 4096**2  # of a matrix that is drawn, or of the overlaps in JSON
 
@@ -67,20 +70,32 @@ class InspectionReport(Report):
 
     def show(self, page: Page) -> None:
         network, count = self.network, len(self.names)
-        page.line(("Network  ", "bold"), "; ".join([network.describe(), *_options(network)]))
-        page.line(("Weights  ", "bold"), network.describe_weights())
-        stores = describe_patterns(network.patterns) if count else "no patterns"
-        page.line(("Stores   ", "bold"), stores)
+        page.definitions(
+            {
+                "Network": self._settings,
+                "Weights": network.describe_weights(),
+                "Stores": describe_patterns(network.patterns) if count else "no patterns",
+            }
+        )
         for note in network.training.notes:
             page.line(as_flags(note))
         if self.matrix:
             self._show_matrices(page)
-        has_room = count > 1 and self._has_room_for_overlaps(page)
-        if has_room:
+        if not count:
+            return
+        room = sys.maxsize if self.matrix else page.room - page.lines_for(self._show_summary)
+        everything = range(min(count, MOST_ROWS))
+        table = partial(self._show_patterns, everything, False)
+        if self._overlaps_fit(page) and (
+            page.lines_for(self._show_overlaps) + page.lines_for(table) <= room
+        ):
             self._show_overlaps(page)
-        if count:
-            self._show_patterns(page, with_rivals=not has_room)
-            self._show_summary(page)
+            table(page)
+        elif count + TABLE_LINES <= room:
+            self._show_patterns(everything, True, page)
+        else:
+            self._show_weakest(page, room)
+        self._show_summary(page)
 
     def figure(self) -> "Figure":
         from .figures.weights import plot_weights
@@ -91,10 +106,15 @@ class InspectionReport(Report):
         if not matrices and overlaps is None:
             raise AssocError("This network has too many weights and patterns to draw.")
         first, last = network.layers[0].name, network.layers[-1].name
-        sides = ("to", "from") if network.wiring else ("pattern", "cell")
+        sides = ("to neuron", "from neuron") if network.wiring else ("pattern", "cell")
         if first and last:
             sides = f"{first.upper()} neuron", f"{last.upper()} neuron"
-        return plot_weights(network.describe(), matrices, sides, overlaps, self.names, self._noun)
+        caption = f"{self._settings}; {network.describe_weights()}"
+        return plot_weights(caption, matrices, sides, overlaps, self.names, self._noun)
+
+    @property
+    def _settings(self) -> str:
+        return "; ".join([self.network.describe(), *_options(self.network)])
 
     @property
     def _noun(self) -> str:
@@ -119,64 +139,75 @@ class InspectionReport(Report):
             for pattern, at in zip(inspection.patterns, inspection.positions, strict=True)
         ]
 
-    def _show_patterns(self, page: Page, with_rivals: bool) -> None:
-        inspection, patterns = self.inspection, self.network.patterns
-        shown = inspection.positions[:MOST_ROWS]
+    def _show_weakest(self, page: Page, room: int) -> None:
+        """List as many patterns as fit `room` lines: the unstable ones, then by their radius."""
+        patterns = self.inspection.patterns
+        ranked = sorted(range(len(patterns)), key=lambda at: _firmness(patterns[at]))
+        shown = ranked[: max(room - TABLE_LINES - 1, 3)]
+        self._show_patterns(shown, True, page)
+        if len(shown) < len(patterns):
+            words = f"These are the {len(shown)} weakest of {len(patterns):,}."
+            page.line((f"{words} Pipe this for more.", FAINT))
+
+    def _show_patterns(self, places: Sequence[int], with_rivals: bool, page: Page) -> None:
+        """List the inspected patterns that are at these places."""
+        inspection, stored = self.inspection, self.network.patterns
+        shown, positions = [inspection.patterns[at] for at in places], inspection.positions[places]
         rows: list[Record] = [
             {
                 "pattern": each.name,
-                "class": patterns.classes[at] if patterns.classes else None,
+                "class": stored.classes[at] if stored.classes else None,
                 "stable": ("yes", GOOD) if each.stable else ("no", BAD),
                 "margin": each.margin,
                 "energy": each.energy,
                 "radius": _radius(each, "≤" if page.has_unicode else "<="),
                 "at least": None if each.exhaustive else each.radius_at_least or None,
             }
-            for at, each in zip(shown, inspection.patterns, strict=False)
+            for at, each in zip(positions, shown, strict=True)
         ]
-        if with_rivals and len(set(patterns.classes or patterns.names)) > 1:
+        if with_rivals and len(set(stored.classes or stored.names)) > 1:
             layer = InputLayer(self.network, inspection.dynamics)
-            for row, at, (rival,) in zip(rows, shown, layer.rivals(shown, 1), strict=True):
-                row["rival"] = patterns.names[rival]
+            for row, at, (rival,) in zip(rows, positions, layer.rivals(positions, 1), strict=True):
+                row["nearest rival"] = stored.names[rival]
                 row["overlap"] = f"{np.mean(layer.patterns[at] * layer.patterns[rival]):z.2f}"
-        page.line()
-        page.table(rows, optional=("energy", "rival", "overlap"), total=len(inspection.patterns))
+        page.gap()
+        total = len(inspection.patterns) if len(rows) == MOST_ROWS else 0
+        page.table(rows, optional=("energy", "nearest rival", "overlap"), total=total)
 
     def _show_summary(self, page: Page) -> None:
         patterns, dynamics = self.inspection.patterns, self.inspection.dynamics
         network, stable = self.network, sum(each.stable for each in patterns)
-        page.line()
-        others = len(network.patterns) - len(patterns)
-        page.line(
-            (f"{stable:,} of {counted(len(patterns), 'pattern')} stable.", "bold"),
-            f" {others:,} more not inspected; --only chooses which." if others else "",
-        )
-        if all(each.radius is None for each in patterns):
-            return
-        name = network.layers[dynamics.reverse].name
-        layer = f" of {name.upper()}" if name else ""
-        result = "never change the class" if network.patterns.classes else "are always corrected"
-        words = f"Radius: the most flipped cells{layer} that {result}"
-        words += f", under {describe_dynamics(dynamics)}." if dynamics.update else "."
-        if not all(each.exhaustive for each in patterns):
-            words += (
-                " An upper bound comes from the smallest failure that an attack found, and the "
-                "true radius may be smaller. It is a worst case: noise-sweep tries random flips."
+        page.gap()
+        if any(each.radius is not None for each in patterns):
+            name = network.layers[dynamics.reverse].name
+            layer = f" of {name.upper()}" if name else ""
+            result = (
+                "never change the class" if network.patterns.classes else "are always corrected"
             )
-        page.line((words, FAINT))
+            words = f"Radius: the most flipped cells{layer} that {result}"
+            words += f", under {describe_dynamics(dynamics)}." if dynamics.update else "."
+            if not all(each.exhaustive for each in patterns):
+                words += " A bound comes from the smallest failure that an attack found."
+            page.line((words, FAINT))
+        if others := len(network.patterns) - len(patterns):
+            page.line((f"{others:,} more not inspected; --only chooses which.", FAINT))
+        worst = ""
+        if losable := [each for each in patterns if each.lost_by]:
+            weakest = min(losable, key=_firmness)
+            flips = counted(len(weakest.lost_by or ()), "flip")
+            worst = f" {self._noun.title()} {weakest.name} can be lost to {flips}."
+        page.line((f"{stable:,} of {counted(len(patterns), 'pattern')} stable.", "bold"), worst)
 
-    def _has_room_for_overlaps(self, page: Page) -> bool:
+    def _overlaps_fit(self, page: Page) -> bool:
+        """Tell whether there is a table of overlaps, and it is narrow enough."""
         names = self.names
-        width = max((cell_len(printable(name)) for name in names[:MOST_OVERLAPS]), default=0)
+        width = max(cell_len(printable(name)) for name in names[:MOST_OVERLAPS])
         fits = not page.is_terminal or width + len(names) * (max(width, 5) + 2) <= page.width
-        return len(names) <= MOST_OVERLAPS and fits
+        return 1 < len(names) <= MOST_OVERLAPS and fits
 
     def _show_overlaps(self, page: Page) -> None:
         names = self.names
-        page.line()
-        page.line(
-            (f"Overlaps between {self._noun}s", "bold"), (" (1 is equal, -1 is inverse)", FAINT)
-        )
+        page.heading(f"Overlaps between {self._noun}s (1 is equal, -1 is inverse)")
         cells = ([f"{each:z.2f}" for each in row] for row in self.inspection.overlaps)
         page.columns([("", names), *zip(names, cells, strict=True)])
 
@@ -187,11 +218,9 @@ class InspectionReport(Report):
             blocks["Thresholds"] = wiring.thresholds[None] / wiring.divisor
         for title, block in blocks.items():
             values, places = np.unique(block, return_inverse=True)
-            texts = numbers(values.tolist(), figures=6)
-            cells = np.char.rjust(texts, max(map(len, texts)))[places.reshape(block.shape)]
-            page.line()
-            page.line((title, "bold"))
-            page.console.out("\n".join(map(" ".join, cells.tolist())))
+            texts = np.array(numbers(values.tolist(), figures=6))
+            page.heading(title)
+            page.matrix(title, texts[places.reshape(block.shape)].tolist())
 
 
 def _options(network: Network) -> Iterator[str]:
@@ -199,6 +228,10 @@ def _options(network: Network) -> Iterator[str]:
     for name, value in network.training.options.items():
         if value is not None and value is not False:
             yield name if value is True else f"{name} {value}"
+
+
+def _firmness(pattern: InspectedPattern) -> tuple[int, float]:
+    return -1 if pattern.radius is None else pattern.radius, pattern.margin or 0
 
 
 def _radius(pattern: InspectedPattern, at_most: str) -> int | str | None:

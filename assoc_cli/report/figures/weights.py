@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 
 from ...arrays import Floats, largest_size
 from ..terminal import safe
-from .canvas import COLOURS, new_figure
+from .canvas import COLOURS, SMALL, slide
 
-MOST_NAMES = 40
+MOST_NAMES = 30
 BINS = 61
 
 
 def plot_weights(
-    title: str,
+    caption: str,
     matrices: Mapping[str, Floats],
     sides: tuple[str, str],
     overlaps: Floats | None,
@@ -28,42 +28,56 @@ def plot_weights(
 
     Any overlaps follow, between these `names`, each of which is a `noun`.
     """
-    count = len(matrices) + bool(matrices) + (overlaps is not None)
-    rows = math.ceil(count / 3)
-    with new_figure(4.8 * count / rows, 4.2 * rows + 0.3) as figure:
-        figure.suptitle(fill(safe(title), 50 * count // rows), fontsize=11)
-        panels = iter(figure.subplots(rows, count // rows, squeeze=False).flat)
+    shown = ["weights"] * bool(matrices) + [f"overlaps between {noun}s"] * (overlaps is not None)
+    top, bottom = [*matrices], ["histogram"] * len(matrices)
+    if overlaps is None:
+        top = bottom = [*matrices, "histogram"]
+    else:
+        top, bottom = [*top, "overlaps"], [*bottom, "overlaps"]
+    with slide(f"The {', and the '.join(shown)}", caption) as figure:
+        mosaic: Any = [top, bottom]
+        panels = figure.subplot_mosaic(mosaic, height_ratios=(4, 1))
         for heading, matrix in matrices.items():
-            _draw_matrix(next(panels), heading, matrix, sides)
+            _draw_matrix(panels[heading], heading, matrix, sides, _colour_limit(matrix))
         if matrices:
-            _draw_histogram(next(panels), matrices)
+            _draw_histogram(panels["histogram"], matrices)
         if overlaps is not None:
-            axes = next(panels)
-            _draw_matrix(axes, f"Overlaps between {noun}s", overlaps, (noun, noun))
+            axes = panels["overlaps"]
+            _draw_matrix(axes, "Overlaps (1 is equal, -1 is inverse)", overlaps, (noun, noun), 1)
             if len(names) <= MOST_NAMES:
                 labels, places = [safe(name)[:16] for name in names], range(1, len(names) + 1)
+                size = min(SMALL, 560 / len(top) / len(names))
                 turn = 90 if max(map(len, labels)) > 1 and len(labels) > 4 else 0
-                axes.set_xticks(places, labels, fontsize=8, rotation=turn)
-                axes.set_yticks(places, labels, fontsize=8)
+                axes.set_xticks(places, labels, fontsize=size, rotation=turn)
+                axes.set_yticks(places, labels, fontsize=size)
     return figure
 
 
-def _draw_matrix(axes: Axes, title: str, matrix: Floats, sides: tuple[str, str]) -> None:
+def _colour_limit(matrix: Floats) -> float:
+    """Return the weight that gets the deepest colour. A few outliers must not bleach the rest."""
+    largest, usual = largest_size(matrix), float(np.quantile(np.abs(matrix), 0.99))
+    return usual if 0 < 2 * usual < largest else largest or 1
+
+
+def _draw_matrix(
+    axes: Axes, title: str, matrix: Floats, sides: tuple[str, str], limit: float
+) -> None:
     """Draw a heat map that is white at 0, with its rows and columns numbered from 1."""
-    limit, (rows, columns) = largest_size(matrix) or 1, matrix.shape
-    extent = (0.5, columns + 0.5, rows + 0.5, 0.5)
+    rows, columns = matrix.shape
     image = axes.imshow(
         matrix,
         "RdBu_r",
         vmin=-limit,
         vmax=limit,
         aspect="auto",
-        extent=extent,
+        extent=(0.5, columns + 0.5, rows + 0.5, 0.5),
         interpolation_stage="data",  # colouring a large matrix first would take gigabytes
     )
-    axes.figure.colorbar(image, ax=axes)
+    extend = "both" if largest_size(matrix) > limit else "neither"
+    axes.figure.colorbar(image, ax=axes, extend=extend, pad=0.02).ax.tick_params(labelsize=SMALL)
     axes.set(title=title, ylabel=sides[0], xlabel=sides[1])
-    axes.locator_params(nbins=8, integer=True, min_n_ticks=1)
+    axes.tick_params(labelsize=SMALL)
+    axes.locator_params(nbins=6, integer=True, min_n_ticks=1)
 
 
 def _draw_histogram(axes: Axes, matrices: Mapping[str, Floats]) -> None:
@@ -79,9 +93,9 @@ def _draw_histogram(axes: Axes, matrices: Mapping[str, Floats]) -> None:
         (bins,) = counts.nonzero()
         middles, opacity = edges[bins] + width / 2, 1 / len(matrices)
         axes.bar(middles, counts[bins], 0.9 * width, color=colour, alpha=opacity, label=label)
-    axes.set(title="Histogram of the weights", xlabel="weight", ylabel="count")
-    axes.locator_params("y", integer=True)
-    axes.locator_params("x", nbins=6)
+    axes.set(xlabel="weight", ylabel="count")
+    axes.locator_params("y", integer=True, nbins=3)
+    axes.locator_params("x", nbins=5)
+    axes.tick_params(labelsize=SMALL)
     if len(matrices) > 1:
-        axes.margins(y=0.2)
-        axes.legend()
+        axes.figure.legend(loc="outside lower left", ncols=2, fontsize=SMALL)
