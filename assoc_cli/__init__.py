@@ -30,10 +30,12 @@ if TYPE_CHECKING:
     from .patterns import Patterns as Patterns
     from .recall.result import Recall as Recall
     from .rules.from_matrix import from_matrix as from_matrix
-    from .rules.training import train as train
+    from .training import AssocWarning as AssocWarning
+    from .training import train as train
 
 _HOMES = {
     "AssocError": "errors",
+    "AssocWarning": "training",
     "Network": "network",
     "Patterns": "patterns",
     "Recall": "recall.result",
@@ -48,7 +50,7 @@ _HOMES = {
     "random_patterns": "noise",
     "read_patterns": "formats.read",
     "save": "formats.weights",
-    "train": "rules.training",
+    "train": "training",
     "write_patterns": "formats.write",
 }
 __all__ = list(_HOMES)

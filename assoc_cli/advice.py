@@ -10,10 +10,10 @@ from itertools import chain, islice
 
 import numpy as np
 
-from .arrays import NONE, Cells, Floats, Indices, Mask
+from .arrays import NONE, Cells, Floats, Indices, Mask, is_one_hot
 from .dynamics.settings import Dynamics
 from .errors import counted, listed
-from .experiments.checkup import Checkup
+from .experiments.checkup import Checkup, Sample, measure, sample_size
 from .nearest.search import closest_pair, kinds_of, nearest
 from .network import Network
 from .patterns import Patterns
@@ -22,11 +22,15 @@ from .recall.judge import Outcome, judge
 from .recall.probes import Probes
 from .recall.result import Recall
 from .registry import rules_of
+from .rules.recipe import Recipe
+from .rules.training import follow
 
 MANY = 0.25  # the share of probes that must go astray before anything is said
 SAMPLE = 200  # probes that a hint is checked on
 NEARER = 2 / 3  # a distance is clearly smaller if it is at most this share of another
 ALIKE = 0.3  # a probe looks like a pattern if it differs in less than this share
+FAR_BELOW = 0.25  # a rate is far below another if it is short of it by more than this
+LOW_CEILING = 0.75  # below this the patterns themselves are too alike, whatever the model
 
 
 def after_training(network: Network, checkup: Checkup) -> list[str]:
@@ -39,7 +43,23 @@ def after_training(network: Network, checkup: Checkup) -> list[str]:
         advice.append(_corrects_nothing(network))
     if not network.stable.all():
         advice += _remedies(network)
+    if checkup.sample:
+        advice += far_below_ceiling(network, checkup.sample)
     return advice
+
+
+def far_below_ceiling(network: Network, sample: Sample) -> Iterator[str]:
+    """Name the dense memory if a network recalls poorly, and that really does much better."""
+    if sample.ceiling < LOW_CEILING or sample.ceiling - sample.rate <= FAR_BELOW:
+        return
+    rate = measure(follow(Recipe("dense"), network.patterns), sample_size(network)).rate
+    if rate - sample.rate > FAR_BELOW / 2:
+        targets = network.patterns.targets
+        but = "" if targets is None or is_one_hot(targets) else ", though not their targets"
+        yield (
+            f'These weights fall far short of the ceiling. `model="dense"` keeps the patterns '
+            f"themselves{but}, and recalls {rate:.1%} of the same probes."
+        )
 
 
 def _clashes(network: Network) -> Iterator[str]:

@@ -12,6 +12,7 @@ PACKAGE = Path(assoc_cli.__file__).parent
 LAYERS = [
     "cli",
     "report",
+    "training",
     "advice",
     "formats",
     "experiments",

@@ -1,14 +1,18 @@
-"""The check of a newly trained network: which patterns it holds, and which one flip can lose."""
+"""The check of a newly trained network: what it holds, and how well it recalls from noise."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Indices, Mask, is_one_hot
 from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.settings import Dynamics
+from ..nearest.search import answer_kinds, ceiling
 from ..network import Network
-from ..recall.judge import judge_ends
+from ..noise import Corruption, Purpose, generator
+from ..recall.judge import judge, judge_ends
+from ..registry import rules_of
 from .flips import InputLayer
 
 BUDGET = 2**30
@@ -16,6 +20,21 @@ BUDGET = 2**30
 
 FEWEST_PATTERNS = 1000  # so many get two flips each, whatever that costs
 TINY = 16  # up to so many neurons, most states can be at rest and a pattern still have a basin
+
+NOISE = 0.2  # the share of the cells that are flipped in a sample's probes
+
+
+class Sample(NamedTuple):
+    """How a network did on fresh probes with the share `noise` of their cells flipped.
+
+    Attributes:
+        rate: the share that it recalled.
+        ceiling: the share whose nearest stored pattern is right, which no network beats on average.
+    """
+
+    noise: float
+    rate: float
+    ceiling: float
 
 
 @dataclass(frozen=True)
@@ -26,15 +45,13 @@ class Checkup:
         stored: for each pattern, whether it is stable and is restored after some flip.
         fragile: for each pattern, whether it is stable, but one flip can lose it.
         all_flips_tried: if false, more patterns may be fragile.
+        sample: its recall from noise, if it was trained for that.
     """
 
     stored: Mask
     fragile: Mask
     all_flips_tried: bool
-
-    @property
-    def sampled(self) -> bool:
-        return not self.all_flips_tried
+    sample: Sample | None
 
     @property
     def share_stored(self) -> float:
@@ -42,20 +59,56 @@ class Checkup:
 
 
 def check(network: Network) -> Checkup:
+    """Find which patterns a network holds, and measure it if it was trained for noisy probes."""
+    sample = measure(network) if is_trained_for_noise(network) else None
+    return Checkup(*_try_single_flips(network), sample)
+
+
+# Recall from noise
+
+
+def is_trained_for_noise(network: Network) -> bool:
+    """Tell whether it has weights from the default rule, which aims at the ceiling."""
+    default = next(iter(rules_of(network.model).values()))
+    return network.wiring is not None and network.rule == default
+
+
+def sample_size(network: Network) -> int:
+    """Count the probes that can be run without a wait that anyone would notice."""
+    count, neurons = network.stored.shape
+    # Graded passes are matrix products. Other updates are plain Python in a small network, where
+    # more than a probe for each pattern would be slow, or would load the compiler.
+    is_graded = network.resolve(Dynamics()).update == "graded"
+    wanted = 200 if is_graded else min(count, 200)
+    return max(min(wanted, 2**21 // neurons), 12)
+
+
+def measure(network: Network, count: int | None = None) -> Sample:
+    """Recall `count` noisy probes, which are the same for any network of the same patterns."""
+    patterns, rng = network.patterns, generator(0, Purpose.NOISE)
+    rows = np.resize(rng.permutation(len(patterns)), count or sample_size(network))
+    probes = Corruption(noise=NOISE).apply(patterns.cells[rows], patterns.shape, rng)
+    verdict = judge(network, network.resolve(Dynamics()), network.starts(probes), rows)
+    best = ceiling(probes, patterns.cells, rows, answer_kinds(patterns, network.stored))
+    return Sample(NOISE, float(verdict.is_correct.mean()), float(best.mean()))
+
+
+# Single flips
+
+
+def _try_single_flips(network: Network) -> tuple[Mask, Mask, bool]:
     """Flip each cell of each stable pattern alone, under the network's default dynamics.
 
     With classes, a flip is corrected if the class is still right.
 
-    >>> import assoc_cli as assoc
-    >>> network = assoc.train([[1, 1, 1, 1, 1, 1], [1, 1, 1, 1, 0, 0]], model="hamming")
-    >>> check(network).fragile.tolist()
-    [True, True]
+    Returns:
+        A `Checkup`'s `stored`, `fragile` and `all_flips_tried`.
     """
     lost, restored = np.zeros((2, len(network.patterns)), bool)
     if not len(network.patterns) or not network.stable.any():
-        return Checkup(restored, lost, True)
+        return restored, lost, True
     if network.stored.shape[1] > TINY and network.keeps_any_state():
-        return Checkup(restored, network.stable, True)
+        return restored, network.stable, True
 
     # One flip leaves a one-hot code as near to any other, so no network could correct that.
     targets, all_tried = network.patterns.targets, True
@@ -70,7 +123,7 @@ def check(network: Network) -> Checkup:
             restored[owners[corrected]] = lost[owners[~corrected]] = True
         is_whole = cells.shape == (network.stable.sum(), layer.size)
         all_tried &= is_whole or bool((lost & restored)[network.stable].all())
-    return Checkup(network.stable & (restored | ~lost), lost, all_tried)
+    return network.stable & (restored | ~lost), lost, all_tried
 
 
 def _choose_flips(layer: InputLayer) -> tuple[Indices, Indices]:

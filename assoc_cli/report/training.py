@@ -12,7 +12,7 @@ from ..nearest.search import closest_pair
 from ..network import Network
 from ..patterns import shape_text
 from .learning import learning_record, show_learning
-from .page import BAD, GOOD, Page, Styled
+from .page import BAD, GOOD, Page, Styled, percent
 from .patterns import describe
 from .report import Record, Report
 
@@ -43,7 +43,7 @@ class TrainingReport(Report):
     @cached_property
     def summary(self) -> Record:
         network, patterns = self.network, self.network.patterns
-        names = patterns.names
+        names, sample = patterns.names, self.checkup.sample
         # Examples of one class are meant to be close.
         pair = None if patterns.classes else closest_pair(patterns.cells)
         return {
@@ -57,7 +57,8 @@ class TrainingReport(Report):
             "stored": int(self.checkup.stored.sum()),
             "unstable": list(compress(names, ~network.stable)),
             "fragile": list(compress(names, self.checkup.fragile)),
-            "all_flips_tried": not self.checkup.sampled,
+            "all_flips_tried": self.checkup.all_flips_tried,
+            "sample": sample and sample._asdict(),
             "closest": pair and {"names": [names[pair[0]], names[pair[1]]], "distance": pair[2]},
             "advice": [*map(as_flags, after_training(network, self.checkup))],
             "output": self.output,
@@ -124,6 +125,9 @@ class TrainingReport(Report):
             if not summary["all_flips_tried"] and len(summary["fragile"]) < summary["stable"]:
                 words += ", and perhaps others"
             yield "Fragile", f"one flip can lose {words}"
+        if sample := self.checkup.sample:
+            words = f"{percent(sample.rate)} recalled from {sample.noise:.0%} flips"
+            yield "Sampled", f"{words}; ceiling {percent(sample.ceiling)} (the nearest pattern)"
 
 
 def _defaults(network: Network) -> Iterator[str]:

@@ -4,60 +4,16 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import AssocError, listed
 from ..network import Network, Progress, Training
-from ..patterns import Patterns, as_patterns
+from ..patterns import Patterns
 from ..registry import Rule, any_takes_targets, check_options, model_class
 from ..weights.links import check_layer_fits
 from .custom import call_custom, option_defaults, option_parameters
-from .recipe import Recipe, RuleChoice
-
-
-def train(
-    patterns: Patterns | ArrayLike,
-    *,
-    model: str | None = None,
-    rule: RuleChoice | None = None,
-    targets: Patterns | ArrayLike | None = None,
-    classes: ArrayLike | None = None,
-    textbook: bool = False,
-    update: Update | None = None,
-    tie: Tie | None = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> Network:
-    """Store patterns in a new network.
-
-    Args:
-        patterns: patterns, or a (P, N) or (P, rows, columns) array.
-        model: hopfield, bam, hamming, dense or classifier. By default it is hopfield, or for
-            patterns with classes, classifier.
-        rule: a rule's name, or your own function. That takes the (P, N) patterns as floats, and
-            then a BAM's targets, and returns the matrix, or the matrix and its thresholds.
-        targets: a BAM's other side. With none, each pattern gets a one-hot code.
-        classes: each pattern's class.
-        textbook: give a Hopfield network or a BAM Hebb's rule in whole numbers, and the
-            textbook's update order.
-        update, tie: the network's defaults for recall, which its weight file keeps.
-        progress: a function that a slow rule calls with the work that is done, and the total.
-        options: the rule's options, such as diagonal, threshold and units. One that the rule does
-            not take is an error.
-
-    >>> network = train([[1, -1, 1, -1], [1, 1, -1, -1]], rule="hebb")
-    >>> network.weights[0].tolist(), network.stable.tolist()
-    ([0.0, 0.0, 0.0, -0.5], [True, True])
-    """
-    given = as_patterns(patterns)
-    if classes is not None:
-        given = given.with_classes(np.ravel(classes).tolist())
-    recipe = Recipe(model, rule, options, update, tie)
-    if targets is not None:
-        given = paired_for([recipe.model_for(given)], given, targets)
-    return follow(recipe.as_in_the_textbook() if textbook else recipe, given, progress)
+from .recipe import Recipe
 
 
 def paired_for(models: list[str], patterns: Patterns, targets: Patterns | ArrayLike) -> Patterns:
