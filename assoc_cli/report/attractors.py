@@ -1,7 +1,6 @@
 """The report of `assoc attractors`."""
 
 import math
-from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -69,13 +68,13 @@ class AttractorReport(Report):
         page.gap()
         if landscape.transitions:
             self._show_transitions(page, landscape.transitions)
-        if landscape.attractors:
-            room = page.room - page.lines_for(self._show_summary)
-            if landscape.transitions or page.lines_for(self._show_attractors) <= room:
+        with page.ending_with(self._show_summary):
+            if not landscape.attractors:
+                return
+            if landscape.transitions or page.lines_for(self._show_attractors) <= page.room:
                 self._show_attractors(page)
             else:
-                self._show_what_fits(page, room)
-        self._show_summary(page)
+                self._show_what_fits(page)
 
     def figure(self) -> "Figure":
         from .figures.basins import MOST_BARS, Basin, plot_basins
@@ -186,9 +185,10 @@ class AttractorReport(Report):
             self._draw(page, [(f"{rank}:", each) for rank, each in enumerate(found, 1)], TALLEST)
         self._list(page, MOST_ROWS if self.landscape.transitions else MOST_LISTED)
 
-    def _show_what_fits(self, page: Page, room: int) -> None:
-        """Show as many of the largest basins as fit `room` lines, as rows or else as pictures."""
+    def _show_what_fits(self, page: Page) -> None:
+        """Show as many of the largest basins as fit the screen, as rows or else as pictures."""
         found, starts = self.landscape.attractors, self.landscape.starts
+        tallest = min(max(page.room - 3, 2), TALLEST_IN_BRIEF)
 
         def show(count: int, page: Page) -> None:
             if self._fits_a_row(page):
@@ -198,11 +198,9 @@ class AttractorReport(Report):
             minus = " (- is an inverse)" * any(each.kind == "inverse" for each in found[:count])
             page.line((f"{which}, by share of starts{minus}. Pipe this for a table.", FAINT))
             shares = [(percent(each.basin / starts), each) for each in found[:count]]
-            self._draw(page, shares, min(max(room - 3, 2), TALLEST_IN_BRIEF))
+            self._draw(page, shares, tallest)
 
-        most = min(len(found), MOST_LISTED if self._fits_a_row(page) else MOST_DRAWN)
-        counts = range(2, most + 1)
-        show(1 + bisect(counts, room, key=lambda count: page.lines_for(partial(show, count))), page)
+        show(page.most_that_fit(show, min(len(found), MOST_DRAWN)), page)
 
     def _list(self, page: Page, count: int) -> None:
         found, is_inline = self.landscape.attractors, self._fits_a_row(page)

@@ -1,9 +1,7 @@
 """The report of `assoc inspect`."""
 
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_OVERLAPS = 40  # patterns in the table of overlaps
-TABLE_LINES = 4  # around the rows: a gap, the header, its rule, and a note on dropped columns
 MOST_WEIGHTS = 2048**2  # printed as text
 MOST_ENTRIES = 4096**2  # of a matrix that is drawn, or of the overlaps in JSON
 
@@ -83,19 +80,13 @@ class InspectionReport(Report):
             self._show_matrices(page)
         if not count:
             return
-        room = sys.maxsize if self.matrix else page.room - page.lines_for(self._show_summary)
-        everything = range(min(count, MOST_ROWS))
-        table = partial(self._show_patterns, everything, False)
-        if self._overlaps_fit(page) and (
-            page.lines_for(self._show_overlaps) + page.lines_for(table) <= room
-        ):
-            self._show_overlaps(page)
-            table(page)
-        elif count + TABLE_LINES <= room:
-            self._show_patterns(everything, True, page)
-        else:
-            self._show_weakest(page, room)
-        self._show_summary(page)
+        with page.ending_with(self._show_summary):
+            if self._overlaps_fit(page) and self._fits(page, self._show_with_overlaps):
+                self._show_with_overlaps(page)
+            elif self._fits(page, self._show_with_rivals):
+                self._show_with_rivals(page)
+            else:
+                self._show_weakest(page.most_that_fit(self._show_weakest, count, least=3), page)
 
     def figure(self) -> "Figure":
         from .figures.weights import plot_weights
@@ -139,17 +130,27 @@ class InspectionReport(Report):
             for pattern, at in zip(inspection.patterns, inspection.positions, strict=True)
         ]
 
-    def _show_weakest(self, page: Page, room: int) -> None:
-        """List as many patterns as fit `room` lines: the unstable ones, then by their radius."""
+    def _fits(self, page: Page, show: Callable[[Page], None]) -> bool:
+        """Tell whether a list of all the patterns fits the screen. Beside a matrix, none has to."""
+        return self.matrix or (len(self.names) < page.room and page.lines_for(show) <= page.room)
+
+    def _show_with_overlaps(self, page: Page) -> None:
+        self._show_overlaps(page)
+        self._show_patterns(range(len(self.names)), page, with_rivals=False)
+
+    def _show_with_rivals(self, page: Page) -> None:
+        self._show_patterns(range(min(len(self.names), MOST_ROWS)), page)
+
+    def _show_weakest(self, count: int, page: Page) -> None:
+        """List the unstable patterns first, and then those with the smallest radius."""
         patterns = self.inspection.patterns
         ranked = sorted(range(len(patterns)), key=lambda at: _firmness(patterns[at]))
-        shown = ranked[: max(room - TABLE_LINES - 1, 3)]
-        self._show_patterns(shown, True, page)
-        if len(shown) < len(patterns):
-            words = f"These are the {len(shown)} weakest of {len(patterns):,}."
-            page.line((f"{words} Pipe this for more.", FAINT))
+        self._show_patterns(ranked[:count], page)
+        if count < len(patterns):
+            words = f"These are the {count} weakest of {len(patterns):,}. Pipe this for more."
+            page.line((words, FAINT))
 
-    def _show_patterns(self, places: Sequence[int], with_rivals: bool, page: Page) -> None:
+    def _show_patterns(self, places: Sequence[int], page: Page, with_rivals: bool = True) -> None:
         """List the inspected patterns that are at these places."""
         inspection, stored = self.inspection, self.network.patterns
         shown, positions = [inspection.patterns[at] for at in places], inspection.positions[places]
