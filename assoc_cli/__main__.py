@@ -20,6 +20,8 @@ def main() -> None:
     gc.set_threshold(500_000)
     # Figures go to files. matplotlib would refuse a notebook's backend that is not installed here.
     os.environ.pop("MPLBACKEND", None)
+    # This is meant for debugging other code. Here it would only make a large job take hours.
+    os.environ.pop("NUMBA_DISABLE_JIT", None)
     sys.unraisablehook = _repeat_lost_interrupt
     try:
         for number in (signal.SIGINT, signal.SIGTERM):

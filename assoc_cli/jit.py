@@ -23,6 +23,11 @@ OPTIONS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model
 INLINED: Any = OPTIONS | {"forceinline": True}
 
 
+def can_compile() -> bool:
+    """Tell whether numba compiles, or has been told by NUMBA_DISABLE_JIT to interpret."""
+    return not vars(numba.config)["DISABLE_JIT"]
+
+
 def for_numba(function: Callable[..., Any]) -> FunctionType:
     """Copy a function, with `int` as a plain cast. numba would compile `int` anew for each type."""
     scope = function.__globals__ | {"int": np.int64}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..errors import AssocError, Damaged
 from ..network import Network, Training
 from ..patterns import Patterns
 from ..preparation import Preparation
-from ..registry import find_rule, model_class
+from ..registry import OPTIONS, find_rule, model_class
 from .files import atomic_write, check_writable
 from .npy import read_array
 
@@ -153,6 +153,11 @@ def _meta(archive: Archive) -> dict[str, Any]:
 def _training(meta: Mapping[str, Any]) -> Training:
     if not meta["custom"]:
         find_rule(meta["model"], meta["rule"])
+    # The parameters of a user's own function can hold anything, and assoc only shows them.
+    checked = ("diagonal", "threshold", "units") if meta["custom"] else OPTIONS
+    for name, value in meta["options"].items():
+        if name in checked and not _is_value_of(name, value):
+            raise Damaged(f"its option {name} holds a value that no rule takes")
     return Training(
         rule=str(meta["rule"]),
         options=dict(meta["options"]),
@@ -162,6 +167,18 @@ def _training(meta: Mapping[str, Any]) -> Training:
         custom=bool(meta["custom"]),
         chosen=tuple(name for name in ("update", "tie") if name in meta["chosen"]),
     )
+
+
+def _is_value_of(name: str, value: Any) -> bool:
+    """Tell whether a rule's option can hold this value. None leaves the choice to the rule."""
+    option = OPTIONS[name]
+    if choices := get_args(option.kind):
+        return value in choices
+    if value is None:
+        return name != "diagonal"
+    numbers = np.asarray(value)
+    is_finite = numbers.dtype.kind in "biuf" and bool(np.isfinite(numbers).all())
+    return is_finite and (option.is_list or not numbers.ndim)
 
 
 def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: str) -> Patterns:

@@ -132,7 +132,11 @@ class Index:
 
 def _repays_packing(work: int) -> bool:
     """Tell whether a search is worth loading the compiled code for, unless that is done."""
-    return work >= PACKED_FROM or f"{__package__}.packed" in sys.modules
+    if work < PACKED_FROM and f"{__package__}.packed" not in sys.modules:
+        return False
+    from ..jit import can_compile
+
+    return can_compile()  # the packed search counts bits by an instruction that Python lacks
 
 
 class Nearest(NamedTuple):
