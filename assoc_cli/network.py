@@ -311,7 +311,7 @@ class Network(ABC):
         *,
         y: Patterns | ArrayLike | None = None,
         only: Iterable[str] | str | None = None,
-        expect: str | bool | None = None,
+        expect: Iterable[object] | str | bool | None = None,
         reject: float | None = None,
         mask: Patterns | ArrayLike | None = None,
         noise: float | None = None,
@@ -334,10 +334,10 @@ class Network(ABC):
             probes: patterns, or an array with a probe per row, or one bitmap. NaN and masked cells
                 are unknown. By default they are the stored patterns.
             y: a BAM's Y side, to present with each probe or alone.
-            only: the names of the probes to use.
-            expect: the stored pattern or class that every probe should reach. By default a probe
-                should reach the one that it came from, or shares a target, class or name with.
-                With False, names say nothing.
+            only: the names of the probes to use, or a range of their numbers, such as "1:15".
+            expect: the stored pattern or class that every probe should reach, or a list or range
+                with one for each. By default a probe should reach the one that it came from, or
+                shares a target, class or name with. With False, names say nothing.
             reject: reject a result whose probe differs from it in more than this share of cells.
             mask: a picture, or one for each probe, that is on where the probe is unknown.
             noise, flips: flip exactly this share of the cells, or this many.

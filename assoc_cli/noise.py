@@ -143,10 +143,18 @@ def random_patterns(
 
 
 def mixture(patterns: Patterns, names: Sequence[str]) -> Patterns:
-    """Take the named patterns' majority, cell by cell. A split vote leaves a cell unknown."""
-    votes = patterns.only(names).cells.sum(axis=0, keepdims=True)
-    cells = np.sign(votes).astype(np.int8)
-    return Patterns(cells, patterns.shape, ("+".join(names),), source=patterns.source)
+    """Take the sign of the named patterns' sum. A cell whose sum is zero is unknown.
+
+    A name may have a sign before it, as in A, -B, C, unless a pattern has that very name.
+    """
+    total, formula = np.zeros((1, patterns.size), np.int64), ""
+    for term in names:
+        is_signed = len(term) > 1 and term[0] in "+-" and term not in patterns
+        sign, name = (term[0], term[1:]) if is_signed else ("+", term)
+        total += (1 if sign == "+" else -1) * patterns.only(name).cells.sum(axis=0)
+        formula += term if is_signed or not formula else f"+{term}"
+    cells = np.sign(total).astype(np.int8)
+    return Patterns(cells, patterns.shape, (formula,), source=patterns.source)
 
 
 def _choose(

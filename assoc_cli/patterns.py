@@ -1,10 +1,11 @@
 """Named bitmaps: what every reader makes, and every rule and network takes."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -16,6 +17,8 @@ from .preparation import Preparation
 
 MAX_CELLS = 200_000_000
 """The most cells in one set, over all its patterns."""
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,20 +135,46 @@ class Patterns(Displayable):
 
     def find(self, names: Iterable[object] | str) -> list[int]:
         """Return the positions of the patterns with these names or classes, in that order."""
-        positions: dict[str, list[int]] = {}
-        for position, name in enumerate(self.names):
-            positions.setdefault(name, []).append(position)
-        members: dict[str, list[int]] = {}
-        for position, name in enumerate(self.classes or ()):
-            members.setdefault(name, []).append(position)
-        positions |= members
+        return list(dict.fromkeys(row for rows in self.find_each(names) for row in rows))
+
+    def find_each(self, names: Iterable[object] | str) -> list[list[int]]:
+        """Return the positions that each name or class stands for.
+
+        A range such as "1:15", if nothing has that name, stands for each of its numbers. They are
+        names where patterns are named by numbers, and otherwise places, counted from 1.
+
+        >>> Patterns.from_array([[1], [0], [1]], names="abc").find_each(["c", "1:2"])
+        [[2], [0], [1]]
+        """
+        positions = _positions(self.names) | _positions(self.classes or ())
         found = []
         is_one = isinstance(names, str) or not np.iterable(names)
         for name in map(str, [names] if is_one else names):
-            if name not in positions:
+            if name in positions:
+                found.append(positions[name])
+            elif ends := re.fullmatch(r"(\d{1,18}):(\d{1,18})", name):
+                found += self._find_range(int(ends[1]), int(ends[2]), positions)
+            else:
                 raise AssocError(f"No pattern is named {name}. {suggestion(name, positions)}")
-            found += positions[name]
-        return list(dict.fromkeys(found))
+        return found
+
+    def _find_range(self, first: int, last: int, named: dict[str, list[int]]) -> list[list[int]]:
+        numbered: dict[int, list[int]] = {}
+        if any(map(_is_number, (*self.labels, *(self.classes or ())))):
+            for name in filter(_is_number, named):  # 7 and 007 are one number
+                numbered.setdefault(int(name), []).extend(named[name])
+        else:
+            numbered = _positions(self._numbers)
+        if first > last:
+            raise AssocError(f"A range runs upwards. Write {last}:{first}, not {first}:{last}.")
+        for number in range(first, last + 1):
+            if number not in numbered:
+                span = f"from {min(numbered)} to {max(numbered)}" if numbered else "out"
+                raise AssocError(
+                    f"The range {first}:{last} needs a pattern {number}, and there is none. "
+                    f"The numbers run {span}."
+                )
+        return [numbered[number] for number in range(first, last + 1)]
 
     def take(self, positions: Iterable[int]) -> Self:
         """Return the patterns at these positions, under the names and numbers that they have."""
@@ -284,6 +313,18 @@ def row_strings(cells: Cells, shape: Shape) -> list[str]:
     """Write one flattened bitmap as rows of '#' (on), '.' (off) and '?' (unknown)."""
     text = cells.tobytes().translate(bytes.maketrans(b"\x01\xff\x00", b"#.?")).decode()
     return [text[start : start + shape[1]] for start in range(0, len(text), shape[1])]
+
+
+def _positions(keys: Iterable[Key]) -> dict[Key, list[int]]:
+    """Return where each key occurs."""
+    positions: dict[Key, list[int]] = {}
+    for position, key in enumerate(keys):
+        positions.setdefault(key, []).append(position)
+    return positions
+
+
+def _is_number(name: str | None) -> bool:
+    return name is not None and name.isdecimal() and len(name) <= 18
 
 
 def _texts(values: Iterable[object], count: int, parameter: str) -> tuple[str | None, ...]:

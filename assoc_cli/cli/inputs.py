@@ -53,12 +53,18 @@ def read_selected(options: Options, paired: bool = True, **more: Any) -> "Patter
 
 
 def select(options: Options, patterns: "Patterns", paired: bool = True) -> "Patterns":
-    """Keep the patterns that --only names. Any --targets may be for all, or for just those."""
-    targets = read_targets(options, len(patterns), paired)
+    """Keep the patterns that --only names, and give them any --targets."""
+    return with_targets(patterns, options.only, read_targets(options, len(patterns), paired))
+
+
+def with_targets(
+    patterns: "Patterns", only: list[str] | None, targets: "Patterns | None"
+) -> "Patterns":
+    """Keep the patterns that `only` names. The targets may be for all, or for just those."""
     if targets is not None and len(targets) == len(patterns):
         patterns, targets = patterns.paired_with(targets), None
-    if options.only:
-        patterns = patterns.only(options.only)
+    if only:
+        patterns = patterns.only(only)
     return patterns if targets is None else patterns.paired_with(targets)
 
 

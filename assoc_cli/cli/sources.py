@@ -1,19 +1,19 @@
 """What `train` and the experiments store: pattern files, earlier weight files and typed states."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..arrays import Shape, as_cells, is_one_hot
-from ..errors import AssocError
+from ..errors import AssocError, counted, listed
 from ..formats.weights import is_weight_file, load
 from ..patterns import Patterns, shape_text
 from ..registry import any_takes_targets
 from .command import Options
-from .inputs import read_files, read_selected, read_targets, select
+from .inputs import read_files, read_selected, read_targets, select, with_targets
 from .options import READING
 from .output import note
 
@@ -38,20 +38,45 @@ class Sources:
         return any(file not in self.networks for file in self.files)
 
     def read(self, paired: bool, typed: Patterns | None = None, **reading: Any) -> Patterns:
-        """Join the patterns of every file and then the `typed` ones, with targets if `paired`."""
+        """Join the patterns of every source, with targets if the model is `paired`.
+
+        The first weight file's are kept whole if anything is added to them, and --only chooses
+        what is added.
+        """
         options = self.options
         if not self.networks and typed is None:
             return read_selected(options, paired, **reading)
-        if not self.has_pattern_files:
+        parts = [network.patterns for network in self.networks.values()]
+        like = parts[0] if parts else None
+        files = [file for file in self.files if file not in self.networks]
+        reading |= {"like": like, "targets": paired and options.targets is None}
+        if like is not None and len(parts) == 1 and files and typed is None and not options.targets:
+            options.refuse("without --targets", "target_shape")
+            # The reader gets --only, as it may name the variables to read.
+            return _extended(like, read_files(options, files, only=options.only, **reading), paired)
+        if files:
+            parts.append(read_files(options, files, **reading))
+        else:
             why = "to a weight file" if typed is None else "to typed states"
             options.refuse(why, *READING, but=["shape", "encoding"])  # those serve a matrix too
-        has_own_targets = paired and options.targets is None
-        parts = self._parts(typed, targets=has_own_targets, **reading)
-        if has_own_targets:
-            return select(options, Patterns.joined(_with_room_for_new_codes(parts)))
-        if paired and (pairs := self._with_targets_for_the_new(parts)):
-            return pairs.only(options.only) if options.only else pairs
-        return select(options, Patterns.joined([part.without_targets() for part in parts]), paired)
+            parts = [_folded(part, options.shape) for part in parts]
+        if typed is not None:
+            parts.append(_folded(typed, parts[0].shape if parts else options.shape))
+        if like is None or len(parts) == 1:
+            return select(options, _joined(parts, reading["targets"]), paired)
+        return self._add(parts[0], _joined(parts[1:], reading["targets"]), paired)
+
+    def _add(self, stored: Patterns, offered: Patterns, paired: bool) -> Patterns:
+        """Add what --only chooses. Any --targets are for the new patterns, or else for all."""
+        options = self.options
+        chosen = offered.only(options.only) if options.only else offered
+        targets = read_targets(options, len(offered), paired)
+        if targets is None:
+            return _extended(stored, chosen, paired)
+        if stored.targets is not None and len(targets) in (len(offered), len(chosen)):
+            return _extended(stored, with_targets(offered, options.only, targets), paired)
+        patterns = _extended(stored, chosen, paired=False)
+        return with_targets(patterns, None, read_targets(options, len(patterns), paired))
 
     def training_set(self) -> "TrainingSet":
         """Read them for an experiment, whose --model and --cutoff are lists."""
@@ -71,32 +96,42 @@ class Sources:
             return TrainingSet(read(cutoffs[0]), networks)
         return TrainingSet(lambda point: read(point["cutoff"]), networks, {"cutoff": cutoffs})
 
-    def _parts(self, typed: Patterns | None, **reading: Any) -> list[Patterns]:
-        """Take each weight file's patterns, and read each run of other files as those were read."""
-        shape = self.options.shape
-        stored = {file: network.patterns for file, network in self.networks.items()}
-        if not self.has_pattern_files:
-            stored = {file: _folded(patterns, shape) for file, patterns in stored.items()}
-        like, parts = next(iter(stored.values()), None), []
-        for is_stored, files in groupby(self.files, stored.__contains__):
-            if is_stored:
-                parts += [stored[file] for file in files]
-            else:
-                parts.append(read_files(self.options, [*files], like=like, **reading))
-        if typed is not None:
-            parts.append(_folded(typed, parts[0].shape if parts else shape))
-        return parts
 
-    def _with_targets_for_the_new(self, parts: list[Patterns]) -> Patterns | None:
-        """Join the parts, if --targets are for the one new part and the rest have their own."""
-        new = [at for at, part in enumerate(parts) if part.targets is None]
-        if len(new) != 1 or len(parts) == 1:
-            return None
-        (at,) = new
-        targets = read_targets(self.options, len(parts[at]), paired=True)
-        if targets is None or len(targets) != len(parts[at]):
-            return None
-        return Patterns.joined([*parts[:at], parts[at].paired_with(targets), *parts[at + 1 :]])
+def _extended(stored: Patterns, new: Patterns, paired: bool) -> Patterns:
+    """Add those new patterns that are not stored already under the same name, and say so."""
+    with_target = paired and new.target_shape == stored.target_shape
+    known = set(_identities(stored, with_target))
+    is_known = np.array([each in known for each in _identities(new, with_target)])
+    added, notes = new[~is_known], [*new.notes]
+    if is_known.any():
+        notes.append(f"Not added, as {stored.source} has them already: {_names(new[is_known])}.")
+    if not len(added):
+        return replace(_joined([stored], paired), notes=tuple(notes))
+    held = counted(len(stored), "pattern")
+    notes.append(f"Added to the {held} of {stored.source}: {_names(added)}.")
+    namesakes = sorted(filter(None, set(stored.labels) & set(added.labels)))
+    if namesakes and not stored.classes:
+        notes.append(f"{listed(namesakes)}: the new and the stored differ, and both are kept.")
+    return replace(_joined([stored, added], paired), notes=tuple(notes))
+
+
+def _identities(patterns: Patterns, with_target: bool) -> Iterator[Hashable]:
+    """Return each pattern's class, name and cells."""
+    cells = patterns.cells
+    if with_target and patterns.targets is not None:
+        cells = np.hstack([cells, patterns.targets])
+    classes = patterns.classes or patterns.names
+    return zip(classes, patterns.names, (row.tobytes() for row in cells), strict=True)
+
+
+def _names(patterns: Patterns) -> str:
+    return listed(patterns.names) if any(patterns.labels) else counted(len(patterns), "pattern")
+
+
+def _joined(parts: list[Patterns], paired: bool) -> Patterns:
+    if paired:
+        return Patterns.joined(_with_room_for_new_codes(parts))
+    return Patterns.joined([part.without_targets() for part in parts])
 
 
 def _folded(patterns: Patterns, shape: Shape | None) -> Patterns:

@@ -1,6 +1,6 @@
 """What is presented to a network, and the answer that each probe should get."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -52,7 +52,7 @@ def make_probes(
     *,
     y: Patterns | ArrayLike | None,
     mask: Patterns | ArrayLike | None,
-    expect: str | bool | None,
+    by_name: bool,
 ) -> Probes:
     """Check what `Network.recall` was given against the network, and work out the answers."""
     reverse, magnitudes = dynamics.reverse, {}
@@ -70,10 +70,7 @@ def make_probes(
     else:
         raise AssocError("This network stores no patterns, so give it probes.")
 
-    if not isinstance(expect, bool | None):
-        position = network.patterns.find([expect])[0]
-        probes = replace(probes, expected=np.full(len(probes.patterns), position))
-    elif expect is not False and given is not None:
+    if by_name and given is not None:
         probes = _judged_by_name(probes, own)
     if magnitudes:
         whole = np.ones((len(probes.patterns), network.stored.shape[1]))
@@ -101,6 +98,25 @@ def _signs_and_sizes(given: Any, is_binary: bool) -> tuple[Floats, Floats]:
     if np.abs(activations).max() > 1:
         raise AssocError(f"An activation is from {0 if is_binary else -1} to 1.")
     return np.where(activations == 0, np.nan, np.sign(activations)), np.abs(activations)
+
+
+def expecting(
+    probes: Probes, rows: Sequence[int], stored: Patterns, expect: Iterable[object] | str
+) -> Probes:
+    """Take the probes in these rows, with the stored patterns or classes that they should reach.
+
+    There may be one answer for all, one for each of those probes, or one for every probe given.
+    """
+    answers = np.array([positions[0] for positions in stored.find_each(expect)], np.intp)
+    if len(answers) in (1, len(rows)):
+        return replace(probes.take(rows), expected=np.resize(answers, len(rows)))
+    if len(answers) != len(probes.patterns):
+        raise AssocError(
+            f"`expect=` has {counted(len(answers), 'answer')} for {counted(len(rows), 'probe')}. "
+            "Give one for all, or one for each probe in order.",
+            "expect",
+        )
+    return replace(probes, expected=answers).take(rows)
 
 
 def _fits(shape: Shape, layer: Shape) -> bool:

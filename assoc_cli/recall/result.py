@@ -19,7 +19,7 @@ from ..network import Network
 from ..noise import Corruption
 from ..patterns import Patterns
 from .judge import OUTCOMES, UNSTORED, Outcome, Verdict, judge
-from .probes import Probes, make_probes
+from .probes import Probes, expecting, make_probes
 
 
 def recall(
@@ -31,15 +31,20 @@ def recall(
     y: Patterns | ArrayLike | None,
     mask: Patterns | ArrayLike | None,
     only: Iterable[str] | str | None,
-    expect: str | bool | None,
+    expect: Iterable[object] | str | bool | None,
     reject: float | None,
 ) -> "Recall":
     """Make the probes, corrupt them, run them and judge them. See `Network.recall`."""
     dynamics = network.resolve(dynamics)
-    probes = make_probes(network, given, dynamics, y=y, mask=mask, expect=expect)
+    by_name = expect is None or expect is True
+    probes = make_probes(network, given, dynamics, y=y, mask=mask, by_name=by_name)
     probes = replace(probes, patterns=corruption.of(probes.patterns, dynamics.seed))
-    if only is not None:  # after the noise, so that a probe is the same with or without it
-        probes = probes.take(probes.patterns.find(only))
+    # They are chosen after the noise, so that a probe is the same with or without `only`.
+    rows = range(len(probes.patterns)) if only is None else probes.patterns.find(only)
+    if not isinstance(expect, bool | None):
+        probes = expecting(probes, rows, network.patterns, expect)
+    elif only is not None:
+        probes = probes.take(rows)
     starts = probes.starts(network, dynamics.reverse)
     fractions = None if probes.magnitudes is None else starts * probes.magnitudes
     verdict = judge(network, dynamics, starts, probes.expected, reject=reject, fractions=fractions)
