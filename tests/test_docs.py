@@ -51,7 +51,7 @@ def test_commands_run(assoc, page):
 @pytest.mark.parametrize("command", MODULES)
 def test_help_ends_with_examples_that_run(assoc, command):
     assoc("train letters.yaml --rule hebb")
-    examples = assoc(f"{command} -h").out.split("Examples")[1].split("assoc ")[1:]
+    examples = assoc(f"{command} --help").out.split("Examples")[1].split("assoc ")[1:]
     assert examples
     for example in examples:
         run_line(assoc, f"assoc {' '.join(example.split())}")

@@ -90,3 +90,64 @@ def test_two_outputs_never_share_a_name(assoc, outputs):
     result = assoc(f"patterns letters --only A {outputs}")
     assert result.code == 2 and "another output" in result.err
     assert all(read_patterns(path).shape == (10, 7) for path in contents())
+
+
+def everything():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "recall --every 5 -o out.txt --force",
+        "recall --every 5 -o new",
+        "recall --every 5 -o d --force --plot a.gif",
+        "recall -o d --force --plot d/A.png",
+        "patterns letters -o d --force --plot d/C.png",
+        "patterns d --mix 1,2,3 -o d --force",
+    ],
+)
+def test_a_refusal_leaves_the_disk_as_it_was(assoc, line):
+    assoc("train letters --model hamming")
+    assoc("patterns digits -o d")
+    Path("out.txt").write_text("mine")
+    before = everything()
+    result = assoc(line)
+    assert (result.code, result.out) == (2, "")
+    assert "Wrote" not in result.err and "Deleted" not in result.err
+    assert everything() == before
+
+
+def test_force_clears_an_earlier_run_from_a_folder_and_nothing_else(assoc):
+    Path("twice.yaml").write_text("- {name: x, bitmap: [1, 0]}\n- {name: x, bitmap: [0, 1]}\n")
+    assoc("patterns twice.yaml -o d")
+    assert "also holds" in assoc("patterns digits -o d").err
+    Path("d/notes.md").write_text("mine")
+    Path("d/broken.png").write_text("mine")
+    Path("d/1.png").rename("d/renamed.png")
+    assoc("patterns digits --only 2 --invert -o d/2.png --force")
+    result = assoc("patterns letters -o d --force")
+    assert "Deleted 10 PNGs" in result.err and "2.png, broken.png, renamed.png" in result.err
+    left = {path.stem for path in Path("d").iterdir()}
+    assert left == {"A", "B", "C", "notes", "broken", "renamed", "2"}
+
+
+@pytest.mark.parametrize("folder", ["new", "d"])
+@pytest.mark.parametrize("call", ["fsync", "replace"])
+def test_an_interrupt_leaves_the_old_folder_or_the_new(assoc, monkeypatch, folder, call):
+    assoc("patterns digits -o d")
+    before, calls = everything(), iter(range(100))
+    owner = os if call == "fsync" else Path
+    real = getattr(owner, call)
+
+    def interrupted(*arguments):
+        if next(calls) == 1:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, call, interrupted)
+    assert assoc(f"patterns letters -o {folder} --force").code == 130
+    if call == "fsync":
+        assert everything() == before
+    else:
+        assert sorted(path.name for path in Path(folder).iterdir()) == ["A.png", "B.png", "C.png"]

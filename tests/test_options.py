@@ -72,23 +72,27 @@ def test_the_shell_can_complete_a_choice(assoc, monkeypatch, capsys):
 
 
 def test_help_shows_no_value_for_a_switch(assoc):
-    assert "bool" not in assoc("-h").out + assoc("recall -h").out
+    assert "bool" not in assoc("--help").out + assoc("recall --help").out
 
 
-FIRST_PANEL_LINES = {
-    "train": 11,
-    "recall": 7,
-    "noise-sweep": 18,
-    "capacity": 16,
-    "patterns": 10,
-    "inspect": 6,
-    "attractors": 5,
-}
-
-
-@pytest.mark.parametrize("command", MODULES)
-def test_the_first_panel_of_the_help_stays_short(assoc, monkeypatch, command):
-    """A rare option belongs in a lower panel."""
+@pytest.mark.parametrize("command", ["", *MODULES])
+def test_the_short_help_is_one_screen_with_the_examples_first(assoc, monkeypatch, command):
     monkeypatch.setenv("COLUMNS", "80")
-    panel = re.search(r"─ Options ─.*\n((?:│.*\n)+)", assoc(f"{command} -h").out)[1]
-    assert panel.count("\n") <= FIRST_PANEL_LINES[command]
+    short, whole = assoc(f"{command} -h").out, assoc(f"{command} --help").out
+    lines = short.splitlines()
+    assert len(lines) < 24 and max(map(len, lines)) <= 80  # the prompt needs a line
+    assert short.index("Examples") < short.index("Usage")
+    assert set(re.findall(r"--[\w-]+", short)) <= set(re.findall(r"--[\w-]+", whole))
+
+
+def test_an_error_names_the_config_unless_a_flag_is_at_fault(assoc):
+    assoc("train letters --rule hebb")
+    Path("c.yaml").write_text("recall: {noise: 0.6, only: A}\n")
+    assert "(c.yaml sets noise, only.)" in assoc("recall --config c.yaml --erase 0.6").err
+    assert "c.yaml" not in assoc("recall --config c.yaml --erase 2").err
+
+
+def test_random_starts_keep_the_network_that_a_config_names(assoc):
+    assoc("train letters --rule hebb -o other.npz")
+    Path("c.yaml").write_text("recall: {weights: other.npz, probes: letters}\n")
+    assert len(assoc("recall --config c.yaml --random 2 --format json").json["results"]) == 2

@@ -12,7 +12,7 @@ from .output import emit, progress
         "assoc attractors --plot basins.png",
         "assoc attractors --update sync --samples 1000 --format json",
     ),
-    common=("weights", "samples"),
+    common=("weights", "samples", "update", "transitions", "numbers", "plot", "format"),
     more=(*DYNAMICS, "transitions", "numbers", "plot", "encoding"),
 )
 def run(options: Options) -> None:

@@ -27,7 +27,7 @@ FROM_FILES = ("only", *PAIRING, *READING)
     lists=(*GRID, "cutoff"),
     adapted={
         "patterns": "Store these patterns in order, instead of random ones.",
-        "rule": f"The learning rule (hebb). {RULES}",
+        "rule": f"The learning rule (hebb), {RULES}",
         "trials": "Networks to train for each number of patterns (5).",
         "require": {"kind": number("LOAD"), "help": "Exit 1 if a capacity, as P/N, is below this."},
         "trace": "Show each count that a search tried, as piped output does.",

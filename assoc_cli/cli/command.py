@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
 
 from ..errors import AssocError, flag_for, listed, suggestion
-from ..formats.files import STDIN, bundled, check_writable, locate
+from ..formats.files import STDIN, all_or_nothing, bundled, check_writable, locate
 from ..formats.ledger import Ledger, identity, keeping
 from ..report import terminal
+from .help import LabelledCommand, epilog, short_help_option, short_page
 from .options import EVERYWHERE, OPTIONS, PANEL_OF, Option, spelling
 
 Text = str | list[str]
@@ -39,6 +39,10 @@ class Command:
     examples: Sequence[str]
     updates_in_place: bool
 
+    @property
+    def summary(self) -> str:
+        return self.run.__doc__ or ""
+
 
 def command(
     *,
@@ -52,7 +56,7 @@ def command(
     """Make a command of a function, whose docstring is its summary.
 
     Args:
-        common: the names of the options that its help shows first.
+        common: the names of the options that `-h` shows, in one screen.
         more: the names of the others.
         lists: those that take a list of values here, to make a grid.
         adapted: for an option that means something narrower here, its own help line, or the
@@ -149,7 +153,7 @@ def to_typer(name: str, find: Callable[[str], Command]) -> Any:
     """Make the typer command of this name. `find` looks up any command, for a config's sections."""
     declared = find(name)
 
-    def callback(**typed: Text | bool | None) -> None:
+    def callback(h: bool, **typed: Text | bool | None) -> None:
         flags = {
             option: "true" if isinstance(text, bool) else text
             for option, text in typed.items()
@@ -158,12 +162,28 @@ def to_typer(name: str, find: Callable[[str], Command]) -> Any:
         _run(name, flags, find)
 
     parameters = [_parameter(each, declared) for each in declared.options]
+    parameters.append(_keyword("h", bool, short_help_option(lambda: _short_help(name, declared))))
     vars(callback)["__signature__"] = Signature(parameters)
     callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    summary, epilog = declared.run.__doc__, examples(*declared.examples)
-    app.command(name, cls=_Labelled, help=summary, epilog=epilog)(callback)
+    ending = epilog(declared.examples)
+    app.command(name, cls=LabelledCommand, help=declared.summary, epilog=ending)(callback)
     return typer.main.get_command(app)
+
+
+def _short_help(name: str, declared: Command) -> str:
+    rows, usage = {}, f"Usage: assoc {name} [OPTIONS]"
+    for each in declared.common:
+        option = declared.options[each]
+        if option.kind.form == "arguments":
+            term = f"{each.upper()}..."
+            usage += f" [{term}]"
+        else:
+            flags = ", ".join(filter(None, (option.short, flag_for(each))))
+            term = f"{flags} {option.kind.metavar}"
+        rows[term] = option.help
+    more = f"These are the common options. For all of them: assoc {name} --help"
+    return short_page(declared.summary, declared.examples, usage, rows, more)
 
 
 def _parameter(name: str, declared: Command) -> Parameter:
@@ -182,7 +202,11 @@ def _parameter(name: str, declared: Command) -> Parameter:
             autocompletion=(lambda: list(kind.choices)) if kind.choices else None,
         )
     takes: Any = bool if kind.form == "switch" else (list[str] if kind.takes_many else str) | None
-    default = False if kind.form == "switch" else None
+    return _keyword(name, takes, info)
+
+
+def _keyword(name: str, takes: Any, info: Any) -> Parameter:
+    default = False if takes is bool else None
     return Parameter(
         name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[takes, info]
     )
@@ -193,11 +217,11 @@ def _run(name: str, flags: dict[str, Text], find: Callable[[str], Command]) -> N
     if "config" in flags:
         path = _parse("config", OPTIONS["config"], flags.pop("config"))
         config = _read_config(path, name, flags, find)
-    options = Options(declared.options, flags, config)
-    with _blaming(config), keeping(_ledger(declared, options)), _keeping_failures():
-        if options.given("plot"):
-            check_writable(options.plot)
-        declared.run(options)
+    with keeping(Ledger()) as ledger, _keeping_failures():
+        options = Options(declared.options, flags, config)
+        with _blaming(config), all_or_nothing():
+            _enter_paths(ledger, declared, options)
+            declared.run(options)
 
 
 @contextmanager
@@ -211,29 +235,6 @@ def _keeping_failures() -> Iterator[None]:
         if terminal.is_closed_pipe(error):  # not stdout, which `terminal.write` sees to
             raise AssocError(f"Input or output failed: {error.strerror}.") from error
         raise
-
-
-# Help
-
-
-class _Labelled(TyperCommand):
-    def get_help(self, ctx: Any) -> str:
-        label_parameters(self.get_params(ctx))
-        return super().get_help(ctx)
-
-
-def label_parameters(parameters: list[Any]) -> None:
-    """Label files in capitals, and switches not at all: typer's `<bool>` suggests a value."""
-    for parameter in parameters:
-        if not isinstance(parameter, TyperOption):
-            parameter.metavar = parameter.name.upper()
-        elif parameter.is_flag:
-            parameter.metavar = ""
-
-
-def examples(*commands: str) -> str:
-    """Format the examples that end a help page."""
-    return "[bold]Examples[/bold]\n\n" + "\n".join(commands)
 
 
 # Configs
@@ -267,6 +268,11 @@ def _read_config(
     for name, (words, line) in own.items():
         if name not in overridden and flags.keys().isdisjoint(options[name].rivals):
             kind = options[name].kind
+            if any(map(kind.names_code, words)):
+                raise AssocError(
+                    f"{config.name}, line {line}: a config never runs code. "
+                    f"If you trust the file, give it as a flag: {flag_for(name)} {','.join(words)}"
+                )
             if kind.path:
                 words = [_beside(path.parent, word, kind.path == "input") for word in words]
             config.texts[name] = words if kind.takes_many else ",".join(words)
@@ -301,13 +307,14 @@ def _blaming(config: Config | None) -> Iterator[None]:
 # Paths
 
 
-def _ledger(declared: Command, options: Options) -> Ledger:
+def _enter_paths(ledger: Ledger, declared: Command, options: Options) -> None:
     """Enter the paths that the options name, so that no output can replace an input.
 
     Those that the command finds for itself, such as the files in a folder, are entered as they are
     read or written.
     """
-    ledger = Ledger(updated=_updated_weight_file(options) if declared.updates_in_place else None)
+    if declared.updates_in_place and _output_is_an_earlier_network(options):
+        ledger.may_replace(options.output)
     for name, option in declared.options.items():
         if option.kind.path and name != "config":
             enter = ledger.reads if option.kind.path == "input" else ledger.will_write
@@ -315,15 +322,15 @@ def _ledger(declared: Command, options: Options) -> Ledger:
                 enter(path)
     if options.config:
         ledger.reads(options.config.path)
-    return ledger
+    if options.given("plot"):
+        check_writable(options.plot)
 
 
-def _updated_weight_file(options: Options) -> str | None:
-    if identity(options.output) not in map(identity, options.patterns or ()):
-        return None
+def _output_is_an_earlier_network(options: Options) -> bool:
     from ..formats.weights import is_weight_file
 
-    return options.output if is_weight_file(options.output) else None
+    is_input = identity(options.output) in map(identity, options.patterns or ())
+    return is_input and is_weight_file(options.output)
 
 
 def _beside(folder: Path, word: str, is_input: bool) -> str:

@@ -8,7 +8,7 @@ from .output import emit, note, progress
 
 @command(
     examples=("assoc inspect", "assoc inspect --matrix", "assoc inspect --plot weights.png"),
-    common=("weights", "only", "matrix", "samples"),
+    common=("weights", "only", "matrix", "samples", "plot", "format"),
     more=(*DYNAMICS, "reverse", "plot", "encoding"),
     adapted={
         "matrix": {"kind": SWITCH, "help": "Show the weights too."},

@@ -9,7 +9,8 @@ from typer.core import TyperGroup
 from .. import __version__
 from ..errors import AssocError, suggestion
 from ..report.terminal import is_closed_pipe, say, write
-from .command import Command, examples, label_parameters, to_typer
+from .command import Command, to_typer
+from .help import epilog, label_parameters, short_help_option, short_page
 
 MODULES = {
     "train": "train",
@@ -20,6 +21,8 @@ MODULES = {
     "inspect": "inspect",
     "attractors": "attractors",
 }
+SUMMARY = "Train associative memories on bitmaps, recall them from noise, and measure them."
+EXAMPLES = ("assoc train --model bam letters.yaml", "assoc recall --noise 0.2")
 
 
 def find_command(name: str) -> Command:
@@ -27,6 +30,12 @@ def find_command(name: str) -> Command:
     if name not in MODULES:
         raise AssocError(f"{name} is not a command. {suggestion(name, MODULES)}")
     return import_module(f"{__package__}.{MODULES[name]}").run
+
+
+def _short_help() -> str:
+    rows = {name: find_command(name).summary for name in MODULES}
+    more = "For a command's examples and options: assoc COMMAND -h"
+    return short_page(SUMMARY, EXAMPLES, "Usage: assoc COMMAND [OPTIONS]", rows, more)
 
 
 class Commands(TyperGroup):
@@ -48,23 +57,22 @@ class Commands(TyperGroup):
 
 app = typer.Typer(
     cls=Commands,
-    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
-    epilog=examples("assoc train --model bam letters.yaml", "assoc recall --noise 0.2"),
+    epilog=epilog(EXAMPLES),
 )
 
 
-@app.callback(invoke_without_command=True)
+@app.callback(invoke_without_command=True, help=SUMMARY)
 def root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    h: Annotated[bool, short_help_option(_short_help)] = False,
 ) -> None:
-    """Train associative memories on bitmaps, recall them from noise, and measure them."""
     if version:
         write(f"assoc {__version__}\n")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        context.get_help()
+        write(_short_help())
 
 
 def run(arguments: list[str]) -> int:
@@ -76,7 +84,7 @@ def run(arguments: list[str]) -> int:
     try:
         return app(arguments, prog_name="assoc", standalone_mode=False) or 0
     except typer.TyperException as error:
-        problem = f"{error.format_message().rstrip('.')}. See -h for this command's options."
+        problem = f"{error.format_message().rstrip('.')}. See --help for this command's options."
     except AssocError as error:
         problem = str(error)
     except MemoryError:

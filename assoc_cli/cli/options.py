@@ -25,6 +25,7 @@ class Kind:
         path: whether it names something that the command reads, or writes.
         form: how it is typed: a flag with a value, a switch, a flag that may be repeated, or the
             command's arguments.
+        names_code: tells whether a text would run a file, which only a flag may ask for.
         is_recorded_as_typed: whether JSON's `settings` hold the text, and not the value.
     """
 
@@ -34,6 +35,7 @@ class Kind:
     choices: Sequence[str] = ()
     path: Literal["input", "output"] | None = None
     form: Literal["value", "switch", "repeated", "arguments"] = "value"
+    names_code: Callable[[str], bool] = lambda text: False
     is_recorded_as_typed: bool = False
 
     @property
@@ -73,6 +75,7 @@ def figure(*more_suffixes: str) -> Kind:
 SWITCH = Kind("", values.boolean, form="switch")
 SHARE = number("SHARE")
 NAME = Kind("NAME")
+RULE = Kind("NAME", values.rule, names_code=values.names_python_file)
 NAMES = Kind("A,B", values.names, is_recorded_as_typed=True)
 SHAPE = Kind("RxC", values.shape, is_recorded_as_typed=True)
 CUTOFF = Kind("N|mean", values.cutoff, values.cutoffs, is_recorded_as_typed=True)
@@ -116,7 +119,7 @@ def _rule_option(option: registry.RuleOption) -> Option:
 HANDOUTS = ("markdown", "latex")
 FORMATS = ("table", "json", "csv", *HANDOUTS)
 UPDATES = ", ".join(get_args(Update))
-RULES = " ".join(
+RULES = "or your own as FILE.py:FUNCTION. " + " ".join(
     f"For {model}: {', '.join(rules)}."
     for model in registry.MODELS
     if len(rules := registry.rules_of(model)) > 1
@@ -129,7 +132,7 @@ PANELS = {
             INPUT, f"A weight file ({DEFAULT_WEIGHTS}) or a typed matrix.", "-w", DEFAULT_WEIGHTS
         ),
         "model": Option(NAME, f"One of {', '.join(registry.MODELS)}."),
-        "rule": Option(NAME, f"The learning rule. A model's first is its default. {RULES}"),
+        "rule": Option(RULE, f"The learning rule, {RULES} The first is the default."),
         "neurons": Option(whole("N"), "The number of neurons (100)."),
         "outputs": Option(whole("M"), "The size of a BAM's Y layer (the same as X)."),
         "textbook": Option(SWITCH, "Hebb's rule without 1/N, and the textbook's update order."),
@@ -138,7 +141,7 @@ PANELS = {
     "Patterns": {
         "patterns": Option(FILES, "Files, folders or bundled sets; - is stdin."),
         "probes": Option(FILES, "Files or folders; - is stdin. By default, the stored patterns."),
-        "only": Option(NAMES, "Use just these patterns or classes."),
+        "only": Option(NAMES, "Use just these patterns or classes. 1:15 is a range."),
         "state": Option(CELLS, 'Type a pattern, as in "1 -1 1". Repeat for more.'),
         "y_state": Option(CELLS, "Type a BAM's target for each --state."),
         "random": Option(
@@ -151,7 +154,7 @@ PANELS = {
         "count": Option(whole("P"), "Try these numbers of patterns, and do not search."),
         "text": Option(Kind("ABC"), "Draw each character as a pattern."),
         "font": Option(INPUT, "The font for --text: TTF, OTF, BDF or PCF."),
-        "mix": Option(NAMES, "Make the mixture of these patterns: the sign of their sum."),
+        "mix": Option(NAMES, "Make a mixture, as in A,-B,C: the sign of their sum."),
         "invert": Option(SWITCH, "Swap on and off."),
     },
     "Corruption": {
@@ -187,7 +190,11 @@ PANELS = {
     },
     "Scoring": {
         "require": Option(SHARE, "Exit 1 unless this share is recalled."),
-        "expect": Option(NAME, "The right pattern or class.", rivals=("no_expect",)),
+        "expect": Option(
+            NAMES,
+            "The right pattern or class: one for all probes, or one for each in order.",
+            rivals=("no_expect",),
+        ),
         "no_expect": Option(SWITCH, "Do not take a probe's name for its right answer."),
         "reject": Option(SHARE, "Reject a result that differs from its probe by more than this."),
         "trials": Option(whole("N"), "Noisy probes of each pattern (100)."),
@@ -226,7 +233,7 @@ PANELS = {
     },
     "Output": {
         "output": Option(Kind("PATH", path="output"), "Write them to this file or folder.", "-o"),
-        "force": Option(SWITCH, "Let -o replace what is there."),
+        "force": Option(SWITCH, "Let -o replace a file, or an earlier run's PNGs in a folder."),
         "format": Option(
             choice("KIND", *FORMATS), "Print a table (default), json, csv, markdown or latex."
         ),

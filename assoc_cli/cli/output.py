@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import typer
 
 from ..errors import AssocError, check_range
-from ..formats.files import check_writable
+from ..formats.files import check_writable, commit_changes
 from ..report.terminal import progress_bar, say
 from .command import Options
 
@@ -33,9 +33,13 @@ def progress(options: Options, label: str) -> "AbstractContextManager[Progress]"
 
 
 def emit(options: Options, report: "Report", settings: Mapping[str, Any]) -> None:
-    """Print the report in the chosen format, and draw it if there is a --plot."""
-    _print(options, report, settings)
+    """Print the report in the chosen format, and write the command's files.
+
+    Those are held back until here, so a refusal at any earlier point leaves the disk as it was.
+    """
     draw(options, report)
+    _print(options, report, settings)
+    keep_files(options)
 
 
 def _print(options: Options, report: "Report", settings: Mapping[str, Any]) -> None:
@@ -45,7 +49,7 @@ def _print(options: Options, report: "Report", settings: Mapping[str, Any]) -> N
 
 
 def draw(options: Options, report: "Report") -> None:
-    """Write the report's figure, if there is a --plot."""
+    """Draw the report's figure, if there is a --plot."""
     if not options.given("plot"):
         return
     path = Path(options.plot)
@@ -53,7 +57,13 @@ def draw(options: Options, report: "Report") -> None:
         report.plot(path)
     if any("Glyph" in str(each.message) for each in caught) and path.suffix.lower() != ".svg":
         note(options, "The plot's font lacks some letters of the names. An .svg keeps them.")
-    note(options, f"Wrote {options.plot}.")
+
+
+def keep_files(options: Options) -> None:
+    """Put the files that the command has written in their places."""
+    commit_changes()
+    if options.given("plot"):
+        note(options, f"Wrote {options.plot}.")
 
 
 def run_experiment(
@@ -75,14 +85,20 @@ def run_experiment(
         _print(options, *describe(interruption.partial_result))
         say("Interrupted", "only the rows that were finished are shown.", "bold red")
         raise
-    emit(options, *describe(result))
+    report, settings = describe(result)
+    _print(options, report, settings)  # first, as the rows may have taken hours
+    draw(options, report)
+    keep_files(options)
     return result
 
 
-def save_patterns(options: Options, patterns: "Patterns") -> None:
+def save_patterns(options: Options, patterns: "Patterns") -> list[str]:
     """Write a file or a folder of them where -o says, unless any is in the way.
 
     A pattern file may be someone's only drawing, and cannot be made again as weights can.
+
+    Returns:
+        The notes that are true once the files are kept.
     """
     from ..formats.write import output_files, write_patterns
 
@@ -90,7 +106,8 @@ def save_patterns(options: Options, patterns: "Patterns") -> None:
         check_writable(file)
         if not options.force and file.is_file() and file.stat().st_size:
             raise AssocError(f"{file} exists. Choose another name, or replace it with --force.")
-    note(options, *write_patterns(patterns, options.output), f"Wrote {options.output}.")
+    notes = write_patterns(patterns, options.output, clear=options.force)
+    return [*notes, f"Wrote {options.output}."]
 
 
 class Gate:

@@ -8,7 +8,7 @@ from ..errors import AssocError
 from .command import Options, command
 from .inputs import random_set, read_selected, select
 from .options import CORRUPTION, FORMATS, PAIRING, READING, choice
-from .output import draw, emit, note, save_patterns
+from .output import draw, emit, keep_files, note, save_patterns
 
 if TYPE_CHECKING:
     from ..patterns import Patterns
@@ -52,8 +52,10 @@ def run(options: Options) -> None:
 
     report = PatternReport(patterns)
     if options.output is not None:
-        save_patterns(options, patterns)
+        notes = save_patterns(options, patterns)
         draw(options, report)
+        keep_files(options)
+        note(options, *notes)
         return
     if options.format in ("patterns", "csv"):
         note(options, *dropped(patterns, options.format))

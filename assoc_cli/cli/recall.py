@@ -34,7 +34,7 @@ FOLLOWING = ("trace", "every", "explain", "watch", "plot")
         "assoc recall --only A --flips 2 --update sequential --explain",
         "assoc recall letters.yaml --noise 0.1 --require 1 --format json",
     ),
-    common=("probes", "weights", "noise", "only", "trace", "require"),
+    common=("probes", "weights", "noise", "erase", "only", "trace", "explain", "plot", "require"),
     more=(*OTHER_PROBES, *CORRUPTION, *RUNNING, "reverse", *DAMAGE, *SCORING, *SHOWING, *READING),
     adapted={
         "state": 'Type a probe, as in "1 -1 ? 1". Repeat for more.',
@@ -64,7 +64,7 @@ def run(options: Options) -> None:
         network.recall,
         **presented,
         **options.pick("only", "reject", *CORRUPTION, *RUNNING),
-        expect=False if options.no_expect else options.expect,
+        expect=_expected(options, network),
     )
     if options.temperature and options.max_steps and options.given(*FOLLOWING):
         # A warm run takes all its steps, so the first shows whether it could be followed.
@@ -169,6 +169,13 @@ def _read_mask(options: Options, own: "Patterns") -> "Patterns":
     return mask
 
 
+def _expected(options: Options, network: "Network") -> list[str] | bool | None:
+    if options.no_expect:
+        return False
+    whole = options.settings("expect")["expect"]  # a name may hold a comma
+    return [whole] if whole and whole in network.patterns else options.expect
+
+
 def _check_judged(result: "Recall") -> None:
     if not len(result.network.patterns):
         raise AssocError("--require has nothing to judge by, as this network stores no patterns.")
@@ -176,7 +183,7 @@ def _check_judged(result: "Recall") -> None:
     if unknown := [name for name, aim in pairs if aim is None]:
         raise AssocError(
             f"--require cannot judge {listed(unknown)}, as any answer would pass. Name each probe "
-            "after its stored pattern, put it in a folder of its class, or give --expect NAME."
+            "after its stored pattern, put it in a folder of its class, or give --expect."
         )
 
 
@@ -199,13 +206,13 @@ def _report(
 
 def _show(options: Options, result: "Recall", advice: list[str]) -> None:
     report = _report(options, result, result.steps, advice)
-    if options.output is not None:
-        save_patterns(options, result.restored)
+    notes = save_patterns(options, result.restored) if options.output else []
     if options.watch:
         from ..report.recall.watch import watch
 
         watch(result, options.every, options.numbers)
     emit(options, report, _settings(options, result))
+    note(options, *notes)
     if advice and options.format not in (None, "table", *HANDOUTS):
         note(options, " ".join(advice))
     if options.format == "patterns":

@@ -27,7 +27,7 @@ MATRIX_OPTIONS = ("diagonal", "threshold", "units")
         "assoc train alphabet.yaml --rule hebb --only A,B,C -o abc.npz",
         "assoc train digits.yaml --require 1 --format json",
     ),
-    common=("patterns", "model", "rule", "output", "only", "require"),
+    common=("patterns", "model", "rule", "output", "only", "textbook", "require"),
     more=(*EXERCISE, "explain", *RULE_OPTIONS, *PAIRING, *READING, "force", "seed"),
     adapted={
         "output": {

@@ -3,11 +3,13 @@
 Each parser takes the option's flag, for its message, and then the text.
 """
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from ..errors import AssocError, suggestion
 
@@ -128,6 +130,23 @@ def cutoffs(flag: str, text: str) -> list[float | str]:
     for item in names(flag, text):
         found += [item] if item.isalpha() else numbers(flag, item)
     return found
+
+
+def names_python_file(text: str) -> bool:
+    """Tell whether `rule` would take the text, or any item in it, for a file to run."""
+    return ".py" in text.lower()
+
+
+def rule(flag: str, text: str) -> str | Callable[..., Any]:
+    """Take a rule's name, or run the file in FILE.py:FUNCTION and take that function."""
+    if not names_python_file(text):
+        return text
+    path, _, name = text.rpartition(":")  # the path may have a drive letter
+    if not (path.lower().endswith(".py") and name.isidentifier()):
+        raise AssocError(f"{flag} takes a file and its function, like mine.py:hebb, not '{text}'.")
+    from ..formats.rule_file import FileRule
+
+    return FileRule(os.path.expanduser(path), name)  # noqa: PTH111 (Path's raises for ~unknown)
 
 
 def figure(suffixes: Sequence[str], flag: str, text: str) -> str:

@@ -7,12 +7,13 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from ..errors import AssocError, suggestion
 from .ledger import STDIN as STDIN
-from .ledger import current_ledger
+from .ledger import current_ledger, identity
 
 Folder = Literal["patterns", "configs"]
 
@@ -123,29 +124,112 @@ def check_writable(path: str | Path) -> None:
             raise AssocError(f"Cannot write {path}: permission denied. Choose another place.")
 
 
+class Changes:
+    """Files that are written under temporary names, until `commit` puts them all in place."""
+
+    def __init__(self) -> None:
+        self._moves: list[tuple[Path, Path]] = []  # from a temporary file to its target
+        self._unwanted: list[Path] = []
+        self._new_folders: list[Path] = []
+
+    def temporary_for(self, target: Path) -> Path:
+        """Name a file that is to become `target`."""
+        temporary = target.with_name(f".assoc-{os.urandom(6).hex()}.tmp")
+        self._moves.append((temporary, target))
+        return temporary
+
+    def make_folder(self, folder: Path) -> None:
+        """Make a folder unless it is there. `discard` removes it again."""
+        if not folder.is_dir():
+            self._new_folders.append(folder)
+            with _reporting("make the folder", folder):
+                folder.mkdir()
+
+    def delete(self, path: Path) -> None:
+        """Have a file deleted, or a folder if it is empty by then. An input is refused."""
+        if path.is_file():
+            check_writable(path)
+        self._unwanted.append(path)
+
+    def commit(self) -> None:
+        """Make the changes so far. An interrupt waits until all are made."""
+        try:
+            self._apply()
+        except KeyboardInterrupt:
+            self._apply()
+            raise
+        self._moves, self._unwanted, self._new_folders = [], [], []
+
+    def _apply(self) -> None:
+        """Do whatever is still to be done."""
+        for temporary, target in self._moves:
+            if temporary.exists():
+                with _reporting("write", target):
+                    temporary.replace(target)
+        written = {identity(target) for _, target in self._moves} if self._unwanted else set()
+        for path in self._unwanted:
+            with _reporting("delete", path):
+                if path.is_dir() and not any(path.iterdir()):
+                    path.rmdir()
+                elif path.is_file() and identity(path) not in written:
+                    path.unlink()
+
+    def discard(self) -> None:
+        """Remove every trace of the changes that were not committed."""
+        for temporary, _ in self._moves:
+            with suppress(OSError):
+                temporary.unlink()
+        for folder in reversed(self._new_folders):
+            with suppress(OSError):
+                folder.rmdir()
+
+
+_pending: ContextVar[Changes | None] = ContextVar("pending", default=None)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[Changes]:
+    """Hold back the files that are written in this block, and keep none if it fails.
+
+    Inside another such block, it adds to that one's changes.
+    """
+    if changes := _pending.get():
+        yield changes
+        return
+    token = _pending.set(changes := Changes())
+    try:
+        yield changes
+        changes.commit()
+    finally:
+        _pending.reset(token)
+        changes.discard()
+
+
+def commit_changes() -> None:
+    """Put in place now the files that an `all_or_nothing` block has held back."""
+    if changes := _pending.get():
+        changes.commit()
+
+
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """Open a binary file that takes the place of `path` only once it is complete."""
     check_writable(path)
-    with _reporting("write", path):
+    with _reporting("write", path), all_or_nothing() as changes:
         if _is_device(Path(path)):
             # As with stdout, the command goes on if the pipe's reader has left.
             with suppress(BrokenPipeError), Path(path).open("wb") as file:
                 yield file
             return
         target = Path(os.path.realpath(path))
-        temporary = target.with_name(f".assoc-{os.urandom(6).hex()}.tmp")
-        try:
-            with temporary.open("xb") as file:
-                if target.exists():
-                    temporary.chmod(stat.S_IMODE(target.stat().st_mode))
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(target)
-            current_ledger().wrote(path)
-        finally:
-            temporary.unlink(missing_ok=True)
+        temporary = changes.temporary_for(target)
+        with temporary.open("xb") as file:
+            if target.exists():
+                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        current_ledger().wrote(path)
 
 
 def spreadsheet_safe(text: str) -> str:

@@ -32,17 +32,17 @@ def identity(path: str | Path) -> Hashable:
 
 
 class Ledger:
-    """What one command reads and writes. A clash is refused as soon as both sides are known.
+    """What one command reads and writes. A clash is refused as soon as both sides are known."""
 
-    Args:
-        updated: an input that the command is meant to replace.
-    """
-
-    def __init__(self, updated: str | None = None) -> None:
-        self._updated = identity(updated) if updated else None
+    def __init__(self) -> None:
+        self._updated: Hashable = None
         self._inputs: dict[Hashable, str] = {}
         self._planned: dict[Hashable, str] = {}
         self._written: dict[Hashable, str] = {}
+
+    def may_replace(self, path: str | Path) -> None:
+        """Name the one input that the command is meant to replace."""
+        self._updated = identity(path)
 
     def reads(self, path: str | Path) -> None:
         """Record an input."""
@@ -80,11 +80,11 @@ class Ledger:
 
 
 @contextmanager
-def keeping(ledger: Ledger) -> Iterator[None]:
+def keeping(ledger: Ledger) -> Iterator[Ledger]:
     """Make `ledger` the current one."""
     _kept.append(ledger)
     try:
-        yield
+        yield ledger
     finally:
         _kept.pop()
 

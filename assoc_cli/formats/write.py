@@ -1,5 +1,6 @@
 """Writing patterns, and saying what a format cannot hold."""
 
+import hashlib
 import io
 import json
 import os
@@ -7,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +17,13 @@ from ..arrays import Cells, Shape, as_cells
 from ..errors import AssocError, counted, listed, suggestion
 from ..patterns import Patterns, as_patterns, row_strings, shape_text
 from ..preparation import Preparation
-from .files import atomic_write, spreadsheet_safe
+from .files import all_or_nothing, atomic_write, spreadsheet_safe
 from .patterns.pairing import two_series
 from .patterns.source import SET_NAME, Source
 from .patterns.symbols import Symbols
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 KINDS = {
     ".yaml": "yaml", ".yml": "yaml", ".json": "json", ".txt": "patterns", ".csv": "csv",
@@ -27,6 +31,7 @@ KINDS = {
 }  # fmt: skip
 
 _IMAGES = ("png", "pbm")
+_STAMP = "assoc"  # the key of a PNG's text chunk
 _PLAIN_NAME = re.compile(r"[^\W\d_][^\W_]*(?:[_-][^\W_]+)?|[0-9]+")
 # What Windows forbids, and the start of a name that would be hidden, a README or a device.
 _UNSAFE = re.compile(
@@ -36,17 +41,24 @@ _UNSAFE = re.compile(
 _YAML_KEYWORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
 
-def write_patterns(patterns: Patterns | ArrayLike, path: str | Path) -> list[str]:
+def write_patterns(
+    patterns: Patterns | ArrayLike, path: str | Path, *, clear: bool = False
+) -> list[str]:
     """Save in the format that the suffix names, or into a folder as a PNG each.
 
-    A path is a folder if it is one already, ends in a slash, or has no suffix.
+    A path is a folder if it is one already, ends in a slash, or has no suffix. It gets all of its
+    files or none.
+
+    Args:
+        clear: whether to delete from a folder the PNGs that an earlier call wrote there. One that
+            has been edited or renamed since is kept, like any other file.
 
     Returns:
         A sentence for each thing in the set that the format dropped or changed.
     """
     patterns = as_patterns(patterns)
     if _is_folder(path):
-        return _write_folder(patterns, path)
+        return _write_folder(patterns, path, clear)
     suffix = Path(path).suffix.lower()
     if suffix not in KINDS:
         raise AssocError(
@@ -102,28 +114,60 @@ def _file_names(names: Iterable[str]) -> list[str]:
     return stems
 
 
-def _write_folder(patterns: Patterns, folder: str | Path) -> list[str]:
-    files = output_files(patterns, folder)
-    for file, bitmap in zip(files, patterns.bitmaps, strict=True):
-        try:
-            Path(folder).mkdir(exist_ok=True)
-            file.parent.mkdir(exist_ok=True)
-        except OSError as error:
-            raise AssocError(f"Cannot make the folder {file.parent}: {error.strerror}.") from error
-        with atomic_write(file) as opened:
-            opened.write(_image(bitmap, "png", patterns.preparation))
+def _write_folder(patterns: Patterns, path: str | Path, clear: bool) -> list[str]:
+    folder, files = Path(path), output_files(patterns, path)
+    others = sorted({*folder.glob("*.png"), *folder.glob("*/*.png")} - set(files))
+    stale = [file for file in others if clear and _is_stamped(file, folder)]
+    with all_or_nothing() as changes:
+        for unwanted in (*stale, *{file.parent for file in stale} - {folder}):
+            changes.delete(unwanted)
+        changes.make_folder(folder)
+        for file, bitmap in zip(files, patterns.bitmaps, strict=True):
+            changes.make_folder(file.parent)
+            with atomic_write(file) as opened:
+                opened.write(_image(bitmap, "png", patterns.preparation, file.relative_to(folder)))
     changed = [f.name for f, name in zip(files, patterns.names, strict=True) if f.stem != name]
     renamed = f"Names that repeat, or that a file cannot have, became {listed(changed, 3)}."
     notes = dropped(patterns, "folder") + _ink_notes(patterns.preparation, "png")
+    if stale:
+        notes.append(f"Deleted {counted(len(stale), 'PNG')} that an earlier run wrote in {path}.")
+    if kept := sorted(str(file.relative_to(folder)) for file in set(others) - set(stale)):
+        notes.append(f"{path} also holds {listed(kept, 3)}, which this run did not write.")
     return [renamed] * bool(changed) + notes
 
 
-def _image(bitmap: Cells, kind: str, preparation: Preparation) -> bytes:
-    """Encode a bitmap, a pixel to a cell, in the ink that it was read with: black or white."""
+def _stamp(image: "Image", place: Path) -> str:
+    """Digest a picture and its place in a folder. Only deleting relies on this, never reading."""
+    described = f"{place.as_posix()!a} {image.size}".encode()
+    return hashlib.sha256(described + image.tobytes()).hexdigest()[:16]
+
+
+def _is_stamped(file: Path, folder: Path) -> bool:
+    """Tell whether a PNG is just as assoc wrote it into this folder."""
     from PIL import Image
 
+    place = file.relative_to(folder)
+    if not file.is_file() or file.resolve() != folder.resolve() / place:  # a link leads elsewhere
+        return False
+    try:
+        with Image.open(file) as image:
+            return _STAMP in image.info and image.info[_STAMP] == _stamp(image, place)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return False
+
+
+def _image(bitmap: Cells, kind: str, preparation: Preparation, place: Path | None = None) -> bytes:
+    """Encode a bitmap, a pixel to a cell, in the ink that it was read with: black or white.
+
+    One that has a `place` in a folder is stamped, so that a later run can tell it from the user's.
+    """
+    from PIL import Image, PngImagePlugin
+
     file, is_white = io.BytesIO(), (bitmap > 0) == preparation.is_light_on
-    Image.fromarray(is_white).save(file, "PNG" if kind == "png" else "PPM")
+    image, chunks = Image.fromarray(is_white), PngImagePlugin.PngInfo()
+    if place:
+        chunks.add_text(_STAMP, _stamp(image, place))
+    image.save(file, "PNG" if kind == "png" else "PPM", pnginfo=chunks)
     return file.getvalue()
 
 
