@@ -53,6 +53,8 @@ def compiled(
         uses: the other modules whose functions it calls. numba notices edits only to the
             function's own file.
     """
+    if not can_compile():
+        return function
     sources = "".join(map(inspect.getsource, uses))
     digest = hashlib.sha256(sources.encode()).hexdigest()
     named = for_numba(function)
