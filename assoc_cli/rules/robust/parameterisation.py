@@ -8,7 +8,8 @@ outer factors are each layer's `Basis`, which is fixed, and training changes the
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 from typing import Self, TypeVar
 
 import numpy as np
@@ -261,8 +262,8 @@ def feeds(layers: Sequence[T]) -> list[tuple[T, T]]:
 
 def matrix_gradient(gradients: FieldGradients) -> Floats:
     """Return the (n + 1, m) gradient in the weights, whose last row is for the biases."""
-    activations, in_fields = map(np.vstack, zip(*gradients, strict=True))
-    return np.vstack([activations.T @ in_fields, in_fields.sum(axis=0)])
+    weights = reduce(iadd, (activations.T @ fields for activations, fields in gradients))
+    return np.vstack([weights, _bias_gradient(gradients)])
 
 
 def parameter_gradient(source: Basis, destination: Basis, gradients: FieldGradients) -> Floats:
@@ -270,8 +271,12 @@ def parameter_gradient(source: Basis, destination: Basis, gradients: FieldGradie
     reads, writes = source.reads, destination.writes[:-1]
     if _matrix_is_cheaper(source, destination):
         return reads.T @ matrix_gradient(gradients) @ writes
-    activations, in_fields = map(np.vstack, zip(*gradients, strict=True))
-    return (activations @ reads[:-1] + reads[-1]).T @ (in_fields @ writes)
+    terms = ((activations @ reads[:-1]).T @ (fields @ writes) for activations, fields in gradients)
+    return reduce(iadd, terms, np.outer(reads[-1], _bias_gradient(gradients) @ writes))
+
+
+def _bias_gradient(gradients: FieldGradients) -> Floats:
+    return reduce(iadd, (np.ones(len(fields), fields.dtype) @ fields for _, fields in gradients))
 
 
 def _matrix_is_cheaper(source: Basis, destination: Basis) -> bool:
