@@ -101,7 +101,7 @@ class GradedNeurons:
     def _pass(self, layers: list[_Layer], index: int, step: int, dynamics: Dynamics) -> None:
         """Update one layer. Clamped neurons, and all that have nothing to go on yet, stay."""
         layer, source = layers[index], layers[index - 1]
-        gain, leak, onsager, external = self.annealing[int(dynamics.reverse), step - 1]
+        gain, leak, onsager, external = self.annealing[dynamics.reverse % len(layers), step - 1]
         drive = self._drive(index, source.activations)
         drive *= gain
         layer.potentials *= leak
