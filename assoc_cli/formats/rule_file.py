@@ -45,10 +45,12 @@ class FileRule:
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+            # Code that was sent to a cluster has lost its file's name, but its module has not.
+            frames = traceback.walk_tb(error.__traceback__)
+            places = [(frame.f_globals.get("__file__") or "", line) for frame, line in frames]
             detail = str(error)
             if isinstance(error, SyntaxError):
-                places.append((error.filename or "", error.lineno))
+                places.append((error.filename or "", error.lineno or 1))
                 detail = error.msg
             where = str(self.path)
             for file, line in places:
