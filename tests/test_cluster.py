@@ -90,6 +90,14 @@ def test_a_cluster_gives_the_local_results(assoc, cluster, tmp_path, monkeypatch
     capacity = partial(assoc_cli.capacity, neurons=30, load=0.1)
     for rule in (import_module("my_rules").rule, as_in_a_notebook, lambda x: x.T @ x):
         assert capacity(rule=rule, scheduler=cluster.address).rows == capacity(rule=rule).rows
+    (rules.parent / "helper.py").write_text("def outer(x): return x.T @ x\n")
+    (rules.parent / "shell.py").write_text(
+        "import helper\ndef good(x): return helper.outer(x)\ndef bad(x): return helper.outer(1)\n"
+    )
+    line, there = "capacity --neurons 30 --load 0.1 --format json", f"--scheduler {cluster.address}"
+    local = assoc(f"{line} --rule mine/shell.py:good").json
+    assert assoc(f"{line} --rule mine/shell.py:good {there}").json == local
+    assert "helper.py, line 1" in assoc(f"{line} --rule mine/shell.py:bad {there}").err
     with pytest.raises(FileNotFoundError):  # the rule's own fault, and not the cluster's
         capacity(rule=lambda x: Path("missing").read_text(), scheduler=cluster.address)
 

@@ -1,5 +1,9 @@
 """A damaged or unwritable cache costs a compilation, and nothing else."""
 
+import os
+import subprocess
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -47,3 +51,15 @@ def test_a_cache_that_cannot_be_read_or_replaced_is_done_without(cache, suffix):
 def test_a_function_that_cannot_be_compiled_still_fails(cache):
     with pytest.raises(numba.TypingError):
         compiled(count_up)(1.5)
+
+
+LARGE_SEARCH = """
+import assoc_cli as assoc
+network = assoc.train(assoc.random_patterns(1000, 128), model="hamming")
+print(network.recall(noise=0.05).rate)
+"""
+
+
+def test_a_large_search_runs_where_numba_is_switched_off():
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    assert subprocess.check_output([sys.executable, "-c", LARGE_SEARCH], env=env) == b"1.0\n"
