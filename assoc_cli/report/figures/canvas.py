@@ -66,7 +66,7 @@ def slide(title: str, caption: str = "") -> Iterator[Figure]:
     )
     under_title = HEIGHT - MARGIN - len(titles) * 1.3 * TITLE / 72
     top = under_title - len(captions) * 1.3 * SMALL / 72
-    layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1, rect=(0.01, 0, 0.98, top / HEIGHT))
+    layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06, rect=(0.01, 0, 0.98, top / HEIGHT))
     with _house_style():
         figure, left = NotebookFigure((WIDTH, HEIGHT), layout=layout), MARGIN / WIDTH
         figure.suptitle(

@@ -46,6 +46,7 @@ def draw_confusion(axes: Axes, confusion: Confusion, title: str) -> None:
     for axis, names in ((axes.xaxis, found), (axes.yaxis, expected)):
         ticks = range(0, len(names), -(-len(expected) // most))
         axis.set_ticks(ticks, [cut(names[at], 16) for at in ticks], fontsize=points)
-    is_crowded = max(map(len, found)) > 2 and max(map(len, found)) * len(found) > height / 8
+    longest = max(map(len, expected))
+    is_crowded = longest > 2 and longest * len(found) > height / 8
     axes.tick_params(axis="x", labelrotation=90 if is_crowded else 0)
     axes.set(xlabel="found", ylabel="expected", title=title)

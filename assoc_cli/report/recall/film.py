@@ -16,7 +16,7 @@ from ..words import layers_of
 
 SHORTEST, LONGEST, PAUSE, WHOLE_RUN = 0.3, 1.0, 1.5, 8  # seconds
 MOST_FRAMES = 60
-LEAST_CHANGE = 0.07  # between two frames of a strip, as a share of the largest in the run
+LEAST_CHANGE = 0.15  # between two frames of a strip, as a share of the largest in the run
 FEW_NEURONS = 32  # up to here, a class can follow the updates that change nothing too
 LONGEST_BY_UPDATE = 2**25  # cells in all the frames of a run that is traced update by update
 
