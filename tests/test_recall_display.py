@@ -155,6 +155,11 @@ def test_classes_fit_one_screen(classes, copies, noise):
     assert not any("Balanced" in line for line in lines)
 
 
+def test_a_pipe_lists_every_probe(assoc):
+    assoc("train --state 11110000 --model hamming")
+    assert assoc("recall --random 1100").out.count("reached pattern 1") == 1100
+
+
 def test_uneven_classes_get_their_balanced_rate():
     cells = [[1, 1, 1, 1], [1, 1, 1, -1], [-1, -1, -1, -1]]
     network = assoc_cli.train(assoc_cli.Patterns.from_array(cells, names=["a", "a", "b"]))

@@ -125,8 +125,7 @@ class MarkdownPage(Handout):
         return re.sub(r"\S(.*\S)?", r"**\g<0>**", text) if is_bold else text
 
     def _display(self, formula: str) -> str:
-        # A line that began with a minus sign could open a list.
-        return "$$\n" + formula.replace("\n", "\n{} ").replace("{} \\end", "\\end") + "\n$$"
+        return f"$$\n{formula}\n$$"
 
 
 _PREAMBLE = rf"""\documentclass{{article}}

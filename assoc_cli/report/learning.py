@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import as_flags
 from ..network import Network
-from .derivation import Step, work_out
+from ..rules.working import Step, work_out
 from .notation import LARGEST_DENOMINATOR, LARGEST_MATRIX, figure, show_stored, show_thresholds
 from .page import Maths, Page
 from .report import Record
@@ -58,10 +58,11 @@ def _show_matrix(page: Page, network: Network, step: Step) -> None:
         matrix, rows, columns = matrix[:CORNER, :CORNER], rows[:CORNER], columns[:CORNER]
         page.line(Maths(formula), " begins:")
         formula = ""
-    denominator = _denominator(matrix, step.denominator)
+    decimals = 4 if network.training.custom else 2  # as they may have been typed
+    denominator = _denominator(matrix, step.denominator, decimals)
     numerators = matrix * (denominator or 1)
     if denominator:
-        numerators = numerators.round(4)
+        numerators = numerators.round(decimals if denominator == 1 else 0)
     else:
         numerators = numerators.round(max(3, 2 - int(np.floor(np.log10(np.abs(matrix).max())))))
         page.line("The entries are rounded.")
@@ -69,7 +70,7 @@ def _show_matrix(page: Page, network: Network, step: Step) -> None:
     page.matrix(Maths(formula), cells, (rows, columns), denominator or 1)
 
 
-def _denominator(matrix: Floats, usual: int) -> int | None:
+def _denominator(matrix: Floats, usual: int, decimals: int) -> int | None:
     """Return what to write the entries over so that they are exact, or None if nothing serves."""
     tolerance = 2e-7 * np.abs(matrix).max()  # A network holds its weights to about this.
 
@@ -78,6 +79,6 @@ def _denominator(matrix: Floats, usual: int) -> int | None:
             np.abs((matrix * denominator).round() / denominator - matrix).max() <= tolerance
         )
 
-    if is_whole_over(1) or (is_whole_over(100) and usual == 1):
+    if is_whole_over(1) or (is_whole_over(10**decimals) and usual == 1):
         return 1
     return next(filter(is_whole_over, (usual, *range(2, LARGEST_DENOMINATOR + 1))), None)

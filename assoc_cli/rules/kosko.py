@@ -27,7 +27,7 @@ def multiple(patterns: Cells, targets: Cells, *, repeats: Sequence[int] | None =
     """
     notes: tuple[str, ...] = ()
     if repeats is None:
-        counts = _search_counts(patterns, targets)
+        counts = search_counts(patterns, targets)
         notes = (f"The pairs were counted {listed(map(str, counts), 30)} times.",)
     elif np.shape(repeats) != (len(patterns),):
         raise AssocError(f"`repeats=` needs a count for each of the {len(patterns)} pairs.")
@@ -39,7 +39,8 @@ def multiple(patterns: Cells, targets: Cells, *, repeats: Sequence[int] | None =
     return Learned(factors, divisor=1, notes=notes)
 
 
-def _search_counts(patterns: Cells, targets: Cells) -> Integers:
+def search_counts(patterns: Cells, targets: Cells) -> Integers:
+    """Return how many times to count each pair, so that the most pairs are stable."""
     # Pair p adds (its overlap on the other layer) times (its cells) to everyone's fields.
     sides = [(patterns, overlaps(targets, targets)), (targets, overlaps(patterns, patterns))]
     margins = [cells * (table.astype(np.float64) @ cells) for cells, table in sides]

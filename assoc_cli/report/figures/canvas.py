@@ -65,7 +65,7 @@ def slide(title: str, caption: str = "") -> Iterator[Figure]:
         for text, letters in ((title, 70), (caption, 135))
     )
     under_title = HEIGHT - MARGIN - len(titles) * 1.3 * TITLE / 72
-    top = under_title - len(captions) * 1.3 * SMALL / 72
+    top = under_title - (len(captions) + 0.4) * 1.3 * SMALL / 72
     layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06, rect=(0.01, 0, 0.98, top / HEIGHT))
     with _house_style():
         figure, left = NotebookFigure((WIDTH, HEIGHT), layout=layout), MARGIN / WIDTH
@@ -76,13 +76,6 @@ def slide(title: str, caption: str = "") -> Iterator[Figure]:
             left, under_title / HEIGHT, "\n".join(captions), va="top", size=SMALL, color="0.35"
         )
         yield figure
-
-
-@contextmanager
-def new_figure(width: float, height: float) -> Iterator[Figure]:
-    """Draw on a figure of this many inches, in the house style."""
-    with _house_style(), matplotlib.rc_context({"font.size": 10, "axes.titlesize": 10}):
-        yield NotebookFigure((width, height), layout="constrained")
 
 
 def save_figure(figure: Figure, path: Path) -> None:

@@ -49,7 +49,9 @@ def _strip_length(film: Film, rows: int) -> int:
     if are_vectors(probe):
         return max(MOST_VECTORS // rows, 4)
     tall, wide, _ = pixels(probe).shape
-    return int(np.clip((6 if rows == 1 else 2 * rows) * tall / wide, 4, MOST_PICTURES - 2 * (rows > 1)))
+    return int(
+        np.clip((6 if rows == 1 else 2 * rows) * tall / wide, 4, MOST_PICTURES - 2 * (rows > 1))
+    )
 
 
 def _draw_strip(

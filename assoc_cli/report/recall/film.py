@@ -206,3 +206,11 @@ def before_and_after(result: Recall, probe: int) -> tuple[Picture | None, Pictur
         stored = Picture(title, layers_of(network, network.stored[reference]))
     start, end = (layers_of(network, each[probe]) for each in (result.starts, result.run.states))
     return stored, Picture("probe", start), Picture("end", end)
+
+
+def without_code(result: Recall, pictures: list[Picture]) -> list[Picture]:
+    """Leave out a code under a bitmap, which a table tells of in less room."""
+    first, last = result.network.layers[0], result.network.layers[-1]
+    if first.shape[0] > 1 and last.shape[0] == 1 and not result.dynamics.reverse:
+        return [each._replace(layers=each.layers[:1]) for each in pictures]
+    return pictures

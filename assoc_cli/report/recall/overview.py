@@ -14,7 +14,7 @@ from ..bitmaps import Gallery, Pen, Picture, padded, side_by_side, title_text
 from ..page import FAINT, Page
 from ..page import numbers as aligned_numbers
 from ..states import LONGEST_INLINE, inline_state, number_glyphs
-from .film import before_and_after
+from .film import before_and_after, without_code
 from .summary import outcome_words, style_of
 
 FEWEST_ROWS = 3  # that the cards leave to the table on one screen
@@ -182,14 +182,7 @@ def draw_cards(page: Page, result: Recall, numbers: bool, height: int, limit: in
 
 
 def _card(result: Recall, probe: int) -> Card:
-    first, last = result.network.layers[0], result.network.layers[-1]
-    # A code is in the table, and under a bitmap it would only take room.
-    has_code = first.shape[0] > 1 and last.shape[0] == 1 and not result.dynamics.reverse
-    pictures = [
-        each._replace(layers=each.layers[:1]) if has_code else each
-        for each in before_and_after(result, probe)
-        if each
-    ]
+    pictures = without_code(result, [each for each in before_and_after(result, probe) if each])
     name, (words,) = result.probes.names[probe], outcome_words(result, [probe])
     if found := result.classes[probe]:
         words = f"class {found}"

@@ -148,6 +148,8 @@ class RecallReport(Report):
 
     def _show_working(self, page: Page) -> None:
         result, working = self.result, working_for(page, self.result)
+        if page.is_handout:
+            page.heading("The update rule")
         working.introduction()
         for probe, (headline, _) in enumerate(headlines(result, len(result))):
             page.heading(f"Probe {result.probes.names[probe]}")

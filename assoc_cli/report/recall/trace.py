@@ -10,21 +10,22 @@ from ...dynamics.trace import MAX_CHANGES, ONE_UPDATE_A_STEP
 from ...errors import AssocError
 from ...patterns import MAX_CELLS
 from ...recall.result import Recall
-from ..bitmaps import TALLEST, Gallery
+from ..bitmaps import TALLEST, Gallery, Picture
 from ..notation import FEW_NEURONS, levels_vector
 from ..page import FAINT, Page
 from ..page import numbers as aligned_numbers
 from ..states import inline_state, number_glyphs
-from .film import Film
+from .film import Film, without_code
 from .summary import in_a_sentence
 
 BRIEF_ROWS, FULL_ROWS = 20, 1000
 FEWEST_ROWS = 6  # that the pictures leave to the table on one screen
+SHORTEST, ROOM_FOR_A_CODE = 8, 16  # lines
 BRIEF_PICTURES, BRIEF_VECTORS = 4, 12
 BRIEF_PATTERNS, HANDOUT_PATTERNS, MOST_PATTERNS = 3, 5, 100
 
 MOST_SHOWN = 10_000  # frames, over all probes
-MOST_NUMBERS = 10_000_000  # in JSON or CSV, which is then about 200 MB
+MOST_NUMBERS = 5_000_000  # in JSON or CSV, which is then about 200 MB
 MOST_WARM_UPDATES = 10 * MAX_CHANGES  # Only a run that is all but frozen changes so seldom.
 
 Columns = dict[str, Sequence[str | None]]
@@ -80,29 +81,33 @@ def show_trace(page: Page, result: Recall, probe: int, every: int | None, number
     if page.is_handout:
         _show_strip(page, film, numbers, page.room)
     else:
-        _gallery(page, film, numbers, TALLEST).show(film.strip(), with_key=probe == 0)
+        pictures = film.strip()
+        _gallery(page, film, pictures[0], numbers, TALLEST).show(pictures, with_key=probe == 0)
     _show_table(page, film, numbers, in_full=True)
 
 
 def _show_strip(page: Page, film: Film, numbers: bool, lines: int) -> None:
-    """Draw the frames that differ most, in so many lines."""
-    layers = len(film.result.network.layers)
-    tallest = lines - 2 * layers - 1  # less the titles, the key and the gaps
-    if all(layer.shape[0] == 1 for layer in film.result.network.layers):
-        gallery = _gallery(page, film, numbers, min(max((lines - 2) // 3, 1), TALLEST))
-        most = min(gallery.holds(film.pictures(1)[0], lines - 1), BRIEF_VECTORS)
+    """Draw the frames that differ most, in so many lines. If those are few, a code is left out."""
+
+    def strip(most: int) -> list[Picture]:
+        pictures = film.strip(most)
+        return without_code(film.result, pictures) if lines < ROOM_FOR_A_CODE else pictures
+
+    first = strip(1)[0]
+    if all(rows == 1 for _, (rows, _) in first.layers):
+        gallery = _gallery(page, film, first, numbers, min(max((lines - 2) // 3, 1), TALLEST))
+        most = min(gallery.holds(first, lines - 1), BRIEF_VECTORS)
     else:
-        gallery = _gallery(page, film, numbers, min(max(tallest, 5 + layers), TALLEST))
+        tallest = lines - 2 * len(first.layers) - 1  # less the titles, the key and the gaps
+        gallery = _gallery(page, film, first, numbers, min(max(tallest, SHORTEST), TALLEST))
         most = gallery.across if page.is_terminal else max(gallery.across, BRIEF_PICTURES)
-    gallery.show(film.strip(most), with_key=True)
+    gallery.show(strip(most), with_key=True)
 
 
-def _gallery(page: Page, film: Film, numbers: bool, tallest: int) -> Gallery:
-    network = film.result.network
-    shapes = [layer.shape for layer in network.layers]
-    glyphs = number_glyphs(network) if numbers else None
+def _gallery(page: Page, film: Film, first: Picture, numbers: bool, tallest: int) -> Gallery:
+    glyphs = number_glyphs(film.result.network) if numbers else None
     titles = max(8, len(f"{film.unit} {film.times[-1]}"))
-    return Gallery(page, shapes, 3, titles, glyphs, tallest)
+    return Gallery(page, [shape for _, shape in first.layers], 3, titles, glyphs, tallest)
 
 
 def _show_table(page: Page, film: Film, numbers: bool, *, in_full: bool) -> None:

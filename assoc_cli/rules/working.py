@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..network import Network
-from ..rules.kosko import _search_counts
+from .kosko import search_counts
 
 MOST_NEURONS, MOST_PATTERNS = 256, 30
 
@@ -93,7 +93,7 @@ def _hebb(network: Network, x: Floats, _: Floats) -> Iterator[Step]:
 
 
 def _multiple(network: Network, x: Floats, y: Floats) -> Iterator[Step]:
-    counts = network.training.options["repeats"] or _search_counts(
+    counts = network.training.options["repeats"] or search_counts(
         x.astype(np.int8), y.astype(np.int8)
     )
     for step, count in zip(_outer_products(network, x, y), counts, strict=True):
