@@ -155,7 +155,8 @@ def test_classes_fit_one_screen(classes, copies, noise):
     assert not any("Balanced" in line for line in lines)
 
 
-def test_a_pipe_lists_every_probe(assoc):
+def test_a_pipe_lists_every_probe_even_in_colour(assoc, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
     assoc("train --state 11110000 --model hamming")
     assert assoc("recall --random 1100").out.count("reached pattern 1") == 1100
 

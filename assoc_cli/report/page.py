@@ -76,7 +76,7 @@ class Page:
         return self.height - self._written
 
     def scroll(self) -> None:
-        """Lift the limit of one screen, where so much was asked for that nothing should be cut."""
+        """Lift the limit of one screen, so that nothing more is left out."""
         self.height = sys.maxsize
 
     def lines_for(self, show: Callable[["Page"], object]) -> int:

@@ -59,7 +59,10 @@ class Report(ABC):
             from .page import Page
 
             with printing(sys.stdout) as console:
-                self.show(Page(console))
+                page = Page(console)
+                if not sys.stdout.isatty():  # FORCE_COLOR makes a pipe pass for a terminal.
+                    page.scroll()
+                self.show(page)
         else:
             text = self.handout(kind) if kind in HANDOUTS else self.text(kind)
             write(text.encode(errors="backslashreplace"))

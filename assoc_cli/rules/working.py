@@ -55,6 +55,8 @@ def _without_formula(network: Network) -> str:
         return "These weights are your own, so assoc has no working for them."
     if network.wiring is None:
         return "There is no W to work out: this model keeps the patterns themselves."
+    if not (network.rule and network.rule.optimised):
+        return f"assoc has no working for the {network.training.rule} rule."
     return (
         f"The {network.training.rule} rule fits its weights to the patterns numerically, so there "
         'is no working to follow by hand. `rule="hebb"` and `rule="projection"` have one.'
