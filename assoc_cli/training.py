@@ -11,6 +11,7 @@ from .dynamics.settings import Tie, Update
 from .experiments.checkup import is_trained_for_noise, measure
 from .network import Network, Progress
 from .patterns import Patterns, as_patterns
+from .rules.custom import refuses_shared_names
 from .rules.recipe import Recipe, RuleChoice
 from .rules.training import follow, paired_for
 
@@ -19,6 +20,7 @@ class AssocWarning(UserWarning):
     """A result that is valid, but much worse than another choice would give."""
 
 
+@refuses_shared_names()
 def train(
     patterns: Patterns | ArrayLike,
     *,
@@ -70,5 +72,5 @@ def train(
                 f"From {sample.noise:.0%} flips, this network recalls {sample.rate:.1%}, and the "
                 f"nearest pattern is right for {sample.ceiling:.1%}."
             )
-            warnings.warn(f"{facts} {hint}", AssocWarning, stacklevel=2)
+            warnings.warn(f"{facts} {hint}", AssocWarning, stacklevel=3)
     return network

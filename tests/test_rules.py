@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import reference
@@ -113,6 +115,50 @@ def test_past_its_limit_the_default_rule_refuses_and_names_what_serves(count, na
     with pytest.raises(assoc.AssocError, match=r'up to 4,096 patterns.*model="dense"') as caught:
         assoc.train(assoc.random_patterns(count, 4100))
     assert ("projection" in str(caught.value)) == names_projection
+
+
+def recording(name, seen):
+    """Hebb's rule with one option of this name, whose values it adds to `seen`."""
+    scope = {"seen": seen}
+    exec(f"def mine(x, {name}='unset'): seen.append({name}); return x.T @ x", scope)
+    return scope["mine"]
+
+
+FEW = assoc.random_patterns(2, 12)
+CALLS = {
+    "train": partial(assoc.train, FEW),
+    "sweep": partial(assoc.noise_sweep, FEW, flips=1, jobs=1),
+    "capacity": partial(assoc.capacity, neurons=12, count=2, jobs=1),
+}
+
+
+@pytest.mark.parametrize(
+    ("call", "name", "value"),
+    [
+        ("train", "update", "sync"),
+        ("train", "tie", "plus"),
+        ("train", "progress", print),
+    ],
+)
+def test_a_keyword_that_could_be_ours_or_the_rules_is_refused(call, name, value):
+    seen = []
+    rule = recording(name, seen)
+    with pytest.raises(assoc.AssocError, match=f"parameter named {name}.*partial"):
+        CALLS[call](rule=rule, **{name: value})
+    CALLS[call](rule=rule)
+    CALLS[call](rule=partial(rule, **{name: "fixed"}))
+    assert set(seen) == {"unset", "fixed"}
+
+
+@pytest.mark.parametrize("name", ["threshold", "diagonal", "units"])
+def test_a_rule_that_takes_a_shared_option_has_it_to_itself(name):
+    seen = []
+    network = assoc.train(FEW, rule=recording(name, seen), **{name: 3})
+    assert seen == [3]
+    assert np.array_equal(network.weights, FEW.cells.T @ FEW.cells)
+    assert not network.thresholds.any()
+    CALLS["sweep"].func(assoc.train(FEW, rule="hebb"), rule=recording(name, seen), flips=1)
+    assert seen == [3, "unset"]
 
 
 def test_two_large_pictures_get_the_default_bam():

@@ -64,6 +64,16 @@ def test_factors_reopen(model, rule, units, path):
     assert path.stat().st_size < 10**6
 
 
+@pytest.mark.parametrize("rule", ["robust", "hebb", "projection"])
+@pytest.mark.parametrize("model", ["hopfield", "bam"])
+def test_a_few_large_pictures_make_a_small_file(model, rule, path):
+    patterns = assoc.random_patterns(2, 1100).paired_with(assoc.random_patterns(2, 1100, seed=1))
+    network = assoc.train(patterns, model=model, rule=rule)
+    assert_reopens(network, path)
+    assert path.stat().st_size < 200_000
+    assert np.array_equal(assoc.load(path).weights, network.weights)
+
+
 def test_typed_and_damaged_networks_reopen(path):
     assert_reopens(assoc.from_matrix([[0, 1 / 3], [-0.2, 1]], threshold=[0.5, 0]), path)
     assert_reopens(assoc.from_matrix(np.random.default_rng(0).normal(size=(5, 3))), path)

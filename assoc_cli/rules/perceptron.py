@@ -1,4 +1,7 @@
-"""The perceptron rule with a margin (Diederich and Opper, 1987; Gardner, 1988), kept symmetric."""
+"""The perceptron rule with a fixed margin (Diederich and Opper, 1987), kept symmetric.
+
+Gardner's (1988) rule differs: its margin is relative to the length of a neuron's weights.
+"""
 
 import numpy as np
 
