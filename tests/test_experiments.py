@@ -334,6 +334,7 @@ def test_after_one_update_a_state_is_judged_as_it_stands(assoc):
         ("--count 30 --max-steps 3", "come to rest within 3 steps"),
         ("--count 3 --temperature 0.3 --max-steps 5", "hover"),
         ("--neurons 400 --on 0.01 --count 5", "blank"),
+        ("--neurons 400 --on 0.01 --count 5 --update sync --max-steps 1", "blank"),
         ("--model hamming --neurons 4 --count 30", "copy"),
         ("--rule projection --neurons 20 --count 25", "keeps random states"),
     ],

@@ -484,10 +484,11 @@ def _scores(probed: Indices, max_error: float, verdict: Verdict) -> dict[str, Nu
     network = verdict.network
     keeps_any_state = network.keeps_any_state(min(max_error, AS_GOOD_AS_KEPT))
     # One update cannot show a state to be at rest, so it is judged as it stands.
-    is_back = verdict.came_back(max_error, must_rest=verdict.dynamics.max_steps != 1)
+    must_rest = verdict.dynamics.max_steps != 1
+    is_back = verdict.came_back(max_error, must_rest)
     is_new = _is_new(network)[verdict.expected]
     is_close = verdict.wrong_bits <= max_error * network.stored.shape[1]
-    is_moving = np.isin(verdict.codes, (Outcome.CYCLE, Outcome.LIMIT))
+    is_moving = (verdict.is_cut_short | (verdict.codes == Outcome.CYCLE)) & must_rest
     one_step = network.one_step_errors(verdict.dynamics, probed).mean(axis=1)
     return {
         "rate": is_back & is_new & (not keeps_any_state),
