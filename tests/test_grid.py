@@ -176,7 +176,7 @@ def test_a_name_that_a_rule_shares_with_the_experiment_is_refused(experiment):
         return scaled_hebb(patterns) + noise
 
     for name in ("noise", "order"):
-        with pytest.raises(library.AssocError, match=f"`{name}=` is an option of the experiment"):
+        with pytest.raises(library.AssocError, match=f"a parameter named {name}"):
             experiment(DIGITS[:2], rule=rule, erase=0.1, **{name: 1})
     assert experiment(DIGITS[:2], rule=rule, flips=1).rows[0].rate == 1
 

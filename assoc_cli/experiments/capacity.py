@@ -24,7 +24,7 @@ from ..noise import Purpose, generator, random_cells, share_of
 from ..patterns import Patterns
 from ..recall.judge import Outcome, Verdict
 from ..registry import DEFAULT_MODEL, Rule, any_takes_targets, find_rule, model_class, rules_of
-from ..rules.custom import custom_rule, option_defaults
+from ..rules.custom import custom_rule, option_defaults, refuses_shared_names
 from ..rules.recipe import Recipe
 from ..rules.training import storable
 from ..threads import Mapper
@@ -33,7 +33,15 @@ from .grid import Choices, Experiment, Grid, Levels, Point, Result, distinct, sh
 from .laws import Bound, Case, capacity_bounds, one_step_law
 from .methods import Method, Methods, Rules, TrainingSet, either_name, labelled
 from .tally import Tally
-from .trials import BATCH_CELLS, Condition, Trial, check_total_work, run_trials, tallies
+from .trials import (
+    BATCH_CELLS,
+    Condition,
+    Trial,
+    check_total_work,
+    names_in_use,
+    run_trials,
+    tallies,
+)
 from .workers import Interrupted, workers
 
 DEFAULT_NEURONS = 100
@@ -125,6 +133,7 @@ class Capacity(Experiment):
         return f"<Capacity: at least {held}>" if found.at_least else f"<Capacity: {held}>"
 
 
+@refuses_shared_names(names_in_use(CapacityRow, MeasuredCapacity))
 def capacity(
     patterns: Patterns | ArrayLike | Network | TrainingSet | None = None,
     *,
@@ -191,11 +200,9 @@ def capacity(
     reading = {} if source is None else source.options
     asked = {**methods.names, **sizes, **reading, "noise": noise, "flips": flips, "erase": erase}
     asked |= {"cover": cover, "temperature": temperature, "cut": cut, "weight_noise": weight_noise}
-    running: dict[str, Any] = {"update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
-    running |= {"success": success, "max_error": max_error, "trials": trials, "seed": seed}
-    running |= {"load": load, "count": count}
-    methods.check_names({**asked, **running, "seed": np.any(seed) or None})
-    asked |= {**methods.options, **running}
+    asked |= {**methods.options, "update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
+    asked |= {"success": success, "max_error": max_error, "trials": trials, "seed": seed}
+    asked |= {"load": load, "count": count}
     grid = Grid.of(asked)
     counts = {name: grid.values[name] for name in COUNTS if name in grid.values}
     studies = [

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..dynamics.settings import Dynamics
 from ..errors import AssocError, listed
 from ..network import Network
 from ..patterns import Patterns, as_patterns
 from ..registry import OPTIONS, Rule, check_options, rules_of
+from ..rules.custom import option_parameters
 from ..rules.recipe import Recipe, RuleChoice
 from ..rules.training import apply_rule, paired_for, storable
 from .grid import Choices, Grid, Levels, Point, Unswept, as_list
@@ -141,26 +141,18 @@ class Methods:
 
         A list of numbers has one for each neuron if every network has that many `neurons`.
         """
+        functions = [each.rule.load() for each in self.by_name.values() if each.rule.custom]
+        users_own = {name for each in functions for name in option_parameters(each, sides=1)}
         for name, value in self.options.items():
+            is_list = name in OPTIONS and OPTIONS[name].is_list and name not in users_own
             if np.ndim(value) > 1:
                 self.options[name] = Unswept(value)
-            elif name in OPTIONS and OPTIONS[name].is_list and np.ndim(value) == 1:
+            elif is_list and np.ndim(value) == 1:
                 if OPTIONS[name].kind is float and set(neurons) != {len(value)}:
                     continue
                 self.options[name] = Unswept(np.asarray(value).tolist())
                 if OPTIONS[name].kind is float:
                     self.notes.append(f"`{name}=` has a value for each neuron, so it is not swept.")
-
-    def check_names(self, ours: Mapping[str, Any]) -> None:
-        """Refuse a value that could be meant for the experiment, or for a user's own rule."""
-        taken = {name for name, value in ours.items() if value is not None}
-        taken |= self.options.keys() & {*vars(Dynamics()), "random", "network"}
-        for rule in (method.rule for method in self.by_name.values() if method.rule.custom):
-            for name in taken.intersection(rule.options):
-                raise AssocError(
-                    f"`{name}=` is an option of the experiment, and a parameter of the {rule.name} "
-                    "rule too. Give that parameter another name."
-                )
 
     def at(self, point: Point) -> Method:
         """Return the method of a point."""

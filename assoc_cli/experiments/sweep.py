@@ -23,6 +23,7 @@ from ..noise import Purpose, generator
 from ..patterns import Patterns
 from ..recall.judge import OUTCOMES, Outcome, Verdict
 from ..registry import Rule
+from ..rules.custom import refuses_shared_names
 from ..rules.recipe import Recipe
 from ..rules.training import storable
 from ..weights.damage import Damage
@@ -42,7 +43,15 @@ from .grid import (
 from .laws import overlap_law
 from .methods import Method, Methods, Rules, TrainingSet, either_name, labelled
 from .tally import Tally
-from .trials import BATCH_CELLS, Condition, Trial, check_total_work, run_trials, tallies
+from .trials import (
+    BATCH_CELLS,
+    Condition,
+    Trial,
+    check_total_work,
+    names_in_use,
+    run_trials,
+    tallies,
+)
 from .workers import Interrupted, workers
 
 DEFAULT_NOISE = tuple(step / 20 for step in range(11))
@@ -106,6 +115,7 @@ class Sweep(Experiment):
     networks: Sequence[Network] = field(compare=False)
 
 
+@refuses_shared_names([*names_in_use(SweepRow), *SCORES, "network", "random"])
 def noise_sweep(
     networks: Network | Sequence[Network] | Patterns | ArrayLike | TrainingSet,
     *,
@@ -162,8 +172,8 @@ def noise_sweep(
     levels |= {"temperature": temperature, "cut": cut, "weight_noise": weight_noise}
     if all(value is None for value in levels.values()):
         levels["noise"] = DEFAULT_NOISE
-    ours = levels | {"update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
-    ours |= {"trials": trials, "seed": seed}
+    running: dict[str, Any] = {"update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
+    running |= {"trials": trials, "seed": seed}
     switches = {"reverse": reverse, "asymmetric": asymmetric}
     source = labelled(networks, model, targets, classes)
     given, rule = _networks_among(source), either_name(rule, rules)
@@ -171,26 +181,23 @@ def noise_sweep(
     is_trained = not given or any(each is not None for each in training)
 
     # A network for each point of the grid.
+    fresh: FreshSet | None = None
     if is_trained:
         source = TrainingSet(given[0].patterns, given) if given else TrainingSet.of(source)
         methods = _methods(source, model, rule, options, textbook, seed)
-        grid = Grid.of({**methods.names, **levels, **source.options, **methods.options, **ours})
-        methods.check_names({**ours, **source.options, "seed": np.any(seed) or None})
+        grid = Grid.of({**methods.names, **levels, **source.options, **methods.options, **running})
         points = _checked(methods.points(grid), switches)
         at_points = _train(source, methods, grid, points)
-        # A row for each pattern is about one set of them.
-        fresh = (
-            partial(_fresh_set, source, methods) if source.is_random and not per_pattern else None
-        )
+        if source.is_random and not per_pattern:  # a row for each pattern is about one set
+            fresh = partial(_fresh_set, source, methods)
         notes = methods.notes + [note for each in at_points for note in each.training.notes]
     else:
         labels = _labels(given)
         names = {name: one_or_all(each[name] for each in labels) for name in labels[0]}
-        grid = Grid.of({**names, **ours})
+        grid = Grid.of({**names, **levels, **running})
         others = _checked(grid.without(*names).points(), switches)
         points = [label | dict(point) for label in labels for point in others]
         at_points, notes = [network for network in given for _ in others], []
-        fresh = None
     setups = [
         Setup.of(point, network, switches, only, per_pattern, fresh is not None)
         for point, network in zip(points, at_points, strict=True)

@@ -67,6 +67,11 @@ class Condition(NamedTuple):
                 yield f"`{name}={share:g}` rounds to none of {cells:,} cells, so it does nothing."
 
 
+def names_in_use(*results: Any) -> list[str]:
+    """List the fields of these dataclasses and of a condition, which no rule's option may share."""
+    return [each.name for kind in (*results, Corruption, Damage, Dynamics) for each in fields(kind)]
+
+
 class Trial(NamedTuple):
     """Some probes, and the networks that they are shown to under one condition.
 

@@ -88,14 +88,10 @@ def _draw_chart(axes: Axes, chart: Chart) -> dict[str, Line2D]:
     for curve, dashes in zip(references, cycle(("-", *DASHES))):
         # Broad and behind the measurements, so that it shows where they agree with it.
         x, y, *_ = _rising(curve)
+        if chart.names or not np.isfinite(y[1:] + y[:-1]).any():  # a level stroke at each point
+            half = 0.3 if chart.names else np.ptp(axes.get_xlim()) / 40
+            x, y = (x[:, None] + [-half, half, np.nan]).ravel(), np.repeat(y, 3)
         (line,) = axes.plot(x, y, linestyle=dashes, color=REFERENCE, linewidth=6, zorder=1.8)
-        if chart.names or not np.isfinite(y[1:] + y[:-1]).any():
-            line.set(
-                linestyle="none",
-                marker="_",
-                markersize=min(150, 300 / len(x)) if chart.names else 30,
-                markeredgewidth=5,
-            )
         keys[curve.label] = line
     for (label, place), dashes in zip(chart.marks, cycle(DASHES)):
         keys[label] = axes.axvline(place, color="0.35", linestyle=dashes, linewidth=1.3)
@@ -132,8 +128,10 @@ def _label(axes: Axes, chart: Chart) -> None:
         names, turn = [*map(safe, chart.names)], 30 * (len("".join(chart.names)) > 45)
         axes.set_xticks(range(len(names)), names, rotation=turn, ha="right" if turn else "center")
         axes.set_xlim(-0.5, len(names) - 0.5)
+    elif len(places := {x for curve in chart.curves for x in curve.x}) == 1:
+        axes.set_xticks([*places])
     else:
-        is_whole = all(isinstance(x, int) for curve in chart.curves for x in curve.x)
+        is_whole = all(isinstance(x, int) for x in places)
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=is_whole, steps=[1, 2, 5, 10]))
     if chart.scale.is_logarithmic:
         axes.set_yscale("log")
