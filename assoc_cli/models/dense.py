@@ -1,6 +1,7 @@
 """Dense associative memories, or modern Hopfield networks: E = -sum over patterns of F(x . s).
 
-F is a power (Krotov and Hopfield, 2016) or an exponential (Demircigil and others, 2017).
+F is a power (Krotov and Hopfield, 2016) or an exponential (Chiueh and Goodman, 1991; Demircigil and
+others, 2017).
 """
 
 import math
