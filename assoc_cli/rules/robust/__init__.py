@@ -1,6 +1,7 @@
 """The default rule for Hopfield networks and BAMs. docs/robust.md explains the method.
 
 The weights are trained on damaged patterns, through the graded passes that will recall them.
+Training on noisy patterns goes back to Gardner, Stroud and Wallace (1989).
 
     hopfield.py, bam.py    the rule for each model, and the forms that its weights can take
     storage.py             the stages of training: fit, make stable, round

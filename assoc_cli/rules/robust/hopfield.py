@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ...arrays import Cells, Floats, Indices, Integers, Mask
+from ...errors import AssocError
 from ...nearest.search import overlap_blocks
 from ...network import Progress
 from ...weights.assembly import Learned
@@ -27,6 +28,9 @@ from .storage import store, train
 MATRIX_UP_TO = 4096
 """Up to this many neurons, patterns that factors would serve badly get a full matrix."""
 
+ANY_LOAD_UP_TO = 1024
+"""In more neurons, choosing which of far too many patterns to give up would take hours."""
+
 
 def robust(patterns: Cells, *, progress: Progress | None = None) -> Learned:
     """Train symmetric weights and thresholds, so that graded recall restores damaged patterns.
@@ -43,6 +47,12 @@ def robust(patterns: Cells, *, progress: Progress | None = None) -> Learned:
     True
     """
     distinct = {row.tobytes(): row for row in patterns}
+    if (size := patterns.shape[1]) > ANY_LOAD_UP_TO and len(distinct) > 2 * size:
+        raise AssocError(
+            f"In more than {ANY_LOAD_UP_TO:,} neurons, the robust rule trains up to two patterns a "
+            f"neuron: {2 * size:,} here, not {len(distinct):,}. "
+            'Use `model="dense"`, which holds any number.'
+        )
     states = np.array([distinct[key] for key in sorted(distinct)], np.float32)
     answers = np.arange(len(states))
     return store(
