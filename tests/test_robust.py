@@ -346,6 +346,41 @@ def test_near_capacity_the_default_still_corrects_errors():
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:From 20% flips")
+def test_more_patterns_than_neurons_are_still_corrected_in_a_large_layer():
+    network = assoc.train(chance(1030, 1025))
+    assert network.training.rule == "robust" and network.recall(flips=1).rate > 0.95
+
+
+@pytest.mark.parametrize("size", [600, 4200])
+def test_a_cell_that_lies_in_the_span_by_itself_is_still_corrected(size):
+    """A - B - C + D is zero but in cell 0, so the projection rule gives that neuron no field."""
+    patterns = np.repeat(bits("101", "100", "111", "110"), size // 3, axis=1) * chance(1, size)
+    patterns[:, 0] = [1, -1, -1, -1]
+    probes = patterns * -one_hot([0] * 4, size)
+    assert np.array_equal(assoc.train(patterns).recall(probes).states, patterns)
+
+
+def scribbles(count, side=24):
+    """Random walks with a thick pen: sparse and alike, as handwriting is."""
+    rng, pictures = np.random.default_rng(0), -np.ones((count, side, side), np.int8)
+    for picture in pictures:
+        path = side // 2 + rng.integers(-1, 2, (50, 2)).cumsum(axis=0)
+        for row, column in path.clip(2, side - 4):
+            picture[row : row + 2, column : column + 2] = 1
+    return pictures
+
+
+@pytest.mark.slow
+def test_training_goes_on_while_it_helps_and_reports_its_progress():
+    reports = []
+    network = assoc.train(scribbles(150), progress=lambda *report: reports.append(report))
+    assert share_of_ceiling(network, 4, noise=0.2) > 0.95
+    done, totals = zip(*reports, strict=True)
+    assert done == tuple(range(1, len(done) + 1)) and min(totals) >= done[-1]
+
+
+@pytest.mark.slow
 def test_similar_bitmaps_get_two_matrices_and_survive_any_one_flip():
     latin = bundled("alphabet.yaml")
     network = assoc.train(latin, model="bam", targets=bundled("cyrillic.yaml")[:26])

@@ -138,6 +138,10 @@ CALLS = {
         ("train", "update", "sync"),
         ("train", "tie", "plus"),
         ("train", "progress", print),
+        *(("sweep", name, 0.25) for name in ("noise", "temperature", "cut", "rate", "ceiling")),
+        *(("sweep", name, 3) for name in ("seed", "trials")),
+        *(("capacity", name, 0.25) for name in ("noise", "on", "success", "rate")),
+        *(("capacity", name, 3) for name in ("seed", "trials")),
     ],
 )
 def test_a_keyword_that_could_be_ours_or_the_rules_is_refused(call, name, value):
@@ -159,6 +163,11 @@ def test_a_rule_that_takes_a_shared_option_has_it_to_itself(name):
     assert not network.thresholds.any()
     CALLS["sweep"].func(assoc.train(FEW, rule="hebb"), rule=recording(name, seen), flips=1)
     assert seen == [3, "unset"]
+
+
+def test_a_large_layer_refuses_more_than_two_patterns_a_neuron():
+    with pytest.raises(assoc.AssocError, match=r'2,050 here, not 2,051.*model="dense"'):
+        assoc.train(assoc.random_patterns(2051, 1025))
 
 
 def test_two_large_pictures_get_the_default_bam():
