@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .arrays import Cells, Integers, Mask, Numbers, Shape, as_cells
 from .display import Displayable
 from .errors import AssocError, check_count, counted, listed, suggestion
+from .labels import are_classes, as_label, column_order
 from .preparation import Preparation
 
 MAX_CELLS = 200_000_000
@@ -36,9 +37,11 @@ class Patterns(Displayable):
         targets: the other side of a BAM, a row per pattern, of `target_shape`.
         source: where the set came from, in words for a report.
         notes: what a reader had to assume, such as padding.
-        classes: each pattern's class. If all are named and a name repeats, these are the names.
+        classes: each pattern's class. If at least half share their names, these are the names.
         numbers: each pattern's place in the set that it was taken from, counted from 1.
         preparation: how its pictures were made into cells, which is done to its probes too.
+        column_names: the heading of each cell in a table or a data frame. Other sets with the same
+            headings are matched to it by them.
 
     >>> letters = Patterns.from_array([[1, 0, 0], [0, 1, 1]], names=["a", "b"])
     >>> letters["b"] + letters[:1]
@@ -55,11 +58,11 @@ class Patterns(Displayable):
     classes: tuple[str, ...] | None = None
     numbers: tuple[int, ...] | None = None
     preparation: Preparation = field(default_factory=Preparation)
+    column_names: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
-        labels = self.labels
-        if self.classes is None and None not in labels and len(set(labels)) < len(labels):
-            object.__setattr__(self, "classes", labels)
+        if self.classes is None and are_classes(self.labels):
+            object.__setattr__(self, "classes", self.labels)
 
     @classmethod
     def from_array(
@@ -83,7 +86,7 @@ class Patterns(Displayable):
         else:
             cells, shape = to_cells(bitmaps)
         labels = (None,) * len(cells) if names is None else _texts(names, len(cells), "names")
-        patterns = cls(cells, shape, labels)
+        patterns = cls(cells, shape, labels, column_names=_column_names(bitmaps))
         patterns = patterns if classes is None else patterns.with_classes(classes)
         return patterns if targets is None else patterns.paired_with(targets)
 
@@ -95,10 +98,13 @@ class Patterns(Displayable):
             return first
         for part in parts[1:]:
             _check_alike(part, first)
+        headed = next((part for part in parts if part.column_names), first)
+        parts = [part.in_columns_of(headed) for part in parts]
         targets = [part.targets for part in parts if part.targets is not None]
         numbers = tuple(number for part in parts for number in part._numbers)
         return replace(
             first,
+            column_names=headed.column_names,
             cells=np.concatenate([part.cells for part in parts]),
             labels=tuple(label for part in parts for label in part.labels),
             targets=np.concatenate(targets) if targets else None,
@@ -130,6 +136,11 @@ class Patterns(Displayable):
         )
 
     @property
+    def identities(self) -> list[tuple[str | None, str | None]]:
+        """Each pattern's class and label, by which its mask is found."""
+        return [*zip(self.classes or [None] * len(self), self.labels, strict=True)]
+
+    @property
     def _numbers(self) -> Sequence[int]:
         return self.numbers or range(1, len(self) + 1)
 
@@ -150,6 +161,7 @@ class Patterns(Displayable):
         found = []
         is_one = isinstance(names, str) or not np.iterable(names)
         for name in map(str, [names] if is_one else names):
+            name = name if name in positions else as_label(name)
             if name in positions:
                 found.append(positions[name])
             elif ends := re.fullmatch(r"(\d{1,18}):(\d{1,18})", name):
@@ -191,6 +203,16 @@ class Patterns(Displayable):
     def only(self, names: Iterable[object] | str) -> Self:
         """Return the patterns with these names or classes."""
         return self.take(self.find(names))
+
+    def in_columns_of(self, other: "Patterns") -> Self:
+        """Return these patterns with their named columns in the order that `other` has them."""
+        if not (self.column_names and other.column_names):
+            return self
+        order = column_order(self.column_names, other.column_names, self.source or "The table")
+        if order is None:
+            return self
+        cells = self.cells.take(order, axis=1)
+        return replace(self, cells=cells, column_names=other.column_names)
 
     def with_classes(self, classes: Iterable[object]) -> Self:
         """Return these patterns with a class for each."""
@@ -235,6 +257,7 @@ class Patterns(Displayable):
         assert self.targets is not None and self.target_shape is not None
         sides: dict[str, Any] = {"targets": self.cells, "target_shape": self.shape}
         # Targets are neither resized, fitted nor cut, but may be drawn in the same symbols.
+        sides["column_names"] = None
         sides["preparation"] = Preparation(ink=self.preparation.symbols)
         return replace(self, cells=self.targets, shape=self.target_shape, **sides)
 
@@ -290,7 +313,8 @@ def as_patterns(given: Patterns | ArrayLike, shape: Shape | None = None) -> Patt
         return patterns
     size = shape[0] * shape[1]
     if patterns.cells.shape in (shape, (size, 1)):
-        return Patterns(patterns.cells.reshape(1, size), shape, (None,))
+        names = patterns.column_names if len(patterns) == 1 else None
+        return Patterns(patterns.cells.reshape(1, size), shape, (None,), column_names=names)
     return replace(patterns, shape=shape) if patterns.size == size else patterns
 
 
@@ -330,10 +354,20 @@ def _is_number(name: str | None) -> bool:
 def _texts(values: Iterable[object], count: int, parameter: str) -> tuple[str | None, ...]:
     if not isinstance(values, Iterable) or (isinstance(values, str) and count == 1):
         values = [values]
-    texts = tuple(None if is_missing(value) else str(value) for value in values)
+    texts = tuple(None if is_missing(value) else as_label(str(value)) for value in values)
     if len(texts) != count:
         raise AssocError(f"`{parameter}=` lists {len(texts):,}, for {counted(count, 'pattern')}.")
     return texts
+
+
+def _column_names(table: Any) -> tuple[str, ...] | None:
+    """Return the headings of a data frame or of one of its rows, if they are all text."""
+    if isinstance(table, Patterns):
+        return table.column_names
+    names = getattr(table, "columns", getattr(table, "index", None))
+    if isinstance(names, Iterable) and all(isinstance(name, str) for name in names):
+        return tuple(names)
+    return None
 
 
 def _has_default_targets(patterns: Patterns) -> bool:

@@ -5,8 +5,9 @@ keep it, and so does their weight file, so that every probe is prepared as they 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -19,6 +20,11 @@ Cutoff = float | Literal["mean"]
 
 _DARK, _LIGHT = ("black", "dark"), ("white", "light")
 _MID_GREY = 127.5
+_MOST_COMPARED = 2000
+"""How many stored patterns are tried, at most, to find the crop of a masked picture."""
+
+Box = tuple[int, int, int, int]
+"""A crop's top, bottom, left and right, as a slice has them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +32,8 @@ class Pictures:
     """Pictures of one size as a file holds them, with their shades and colours.
 
     Attributes:
-        values: (count, rows, columns), with a last axis of 3 for colour. Bytes and floats are
-            shades, with NaN for unknown. `int8` values are cells already, as a drawing's are.
+        values: (count, rows, columns), with a last axis of 3 for colour. `uint8`, `uint16` and
+            floats are shades, with NaN for unknown. `int8` values are cells, as a drawing's are.
         is_image: whether they are pixels, of which dark is on. In a table, a high number is on.
         opaque: (count, rows, columns), if an image has transparent pixels.
     """
@@ -51,6 +57,17 @@ class Pictures:
         values = self.values.reshape(-1, *shape, *self.values.shape[3:])
         opaque = None if self.opaque is None else self.opaque.reshape(-1, *shape)
         return replace(self, values=values, opaque=opaque)
+
+    def tiles(self, shape: Shape) -> Self:
+        """Cut each into tiles of `shape`, left to right and then down."""
+
+        def cut(stack: Numbers) -> Numbers:
+            colours = stack.shape[3:]
+            grid = stack.reshape(-1, shape[0], stack.shape[2] // shape[1], shape[1], *colours)
+            return grid.swapaxes(1, 2).reshape(-1, *shape, *colours)
+
+        opaque = None if self.opaque is None else cut(self.opaque)
+        return replace(self, values=cut(self.values), opaque=opaque)
 
 
 @dataclass(frozen=True)
@@ -99,62 +116,73 @@ class Preparation:
         return replace(self, **other.settings)
 
     def cells(
-        self, pictures: Pictures, frame: Shape, masks: Cells | None, note: Callable[[str], None]
+        self,
+        pictures: Pictures,
+        frame: Shape,
+        note: Callable[[str], None],
+        masks: Sequence[Mask] = (),
+        stored: Cells | None = None,
     ) -> Cells:
         """Turn pictures into a (count, rows, columns) array of cells.
 
         Args:
             frame: the shape to fit them into, under `fit`.
-            masks: bitmaps that are on where a picture may have been painted over.
             note: receives a sentence for each thing that was assumed.
+            masks: one for each picture, stretched over it. Every cell that it touches is unknown.
+            stored: the patterns that they are probes for, a row each.
         """
+        if self.fit and pictures.shape != frame and {mask.shape for mask in masks} == {frame}:
+            return self.cells(pictures, frame, note) * ~np.array(masks)  # drawn on the fitted cells
+        cut: Any
         if pictures.is_image:
-            opaque = [None] * len(pictures) if pictures.opaque is None else pictures.opaque
-            images = zip(pictures.values, opaque, strict=True)
-            cells = np.array(
-                [self._cut_image(pixels, seen, masks, note) for pixels, seen in images]
+            images = zip_longest(
+                pictures.values, () if pictures.opaque is None else pictures.opaque, masks
             )
+            cut = [self._cut_image(*image, note) for image in images]
         else:
-            cells = self._cut_numbers(pictures.values)
-        if not self.fit:
-            return cells
-        return np.array([p if _is_noisy_fit(p, frame) else _fitted(p, frame) for p in cells])
+            cut = self._cut_numbers(pictures.values, [touched(m, pictures.shape) for m in masks])
+        if masks:
+            pairs = [(p, touched(mask, p.shape)) for p, mask in zip(cut, masks, strict=True)]
+            cut = [_fitted_under(p, m, frame, stored) if self.fit else p * ~m for p, m in pairs]
+        elif self.fit:
+            cut = [p if _is_noisy_fit(p, frame) else _fitted(p, frame) for p in cut]
+        return np.asarray(cut)
 
-    def _cut_numbers(self, stack: Numbers) -> Cells:
+    def _cut_numbers(self, stack: Numbers, masks: Sequence[Mask]) -> Cells:
         if stack.dtype == np.int8:
             return stack
         is_known = ~np.isnan(stack)
         cutoff: Any = self.cutoff
         if cutoff == "mean":
-            total = stack.sum((1, 2), np.float64, keepdims=True, where=is_known)
-            cutoff = total / is_known.sum((1, 2), keepdims=True).clip(1)
+            counts = is_known & ~np.array(masks) if masks else is_known
+            total = stack.sum((1, 2), np.float64, keepdims=True, where=counts)
+            cutoff = total / counts.sum((1, 2), keepdims=True).clip(1)
         on = stack < cutoff if self.ink in (*_DARK, "0") else stack > cutoff
         return as_cells(on) * is_known
 
     def _cut_image(
-        self, pixels: Numbers, opaque: Mask | None, masks: Cells | None, note: Callable[[str], None]
+        self, pixels: Numbers, opaque: Mask | None, mask: Mask | None, note: Callable[[str], None]
     ) -> Cells:
-        """Resize one image and cut its shades. A transparent pixel is off."""
+        """Resize an image and cut it by the shades outside its mask. What is transparent is off."""
         shades, is_seen = _lightness(pixels, opaque, self.is_light_on)
-        low, high = _extremes(shades, is_seen)
-        has_greys = bool(((low < shades) & (shades < high) & is_seen).any())
-        cutoff: Any = self.cutoff
-        if cutoff is None and has_greys:
-            note("the shades were split into on and off halfway from darkest to lightest.")
-        elif cutoff not in (None, "mean") and not has_greys and {low, high} <= {0, 255}:
-            # Black and white stay apart under a cutoff that was chosen for another scale.
-            cutoff = cutoff if self._is_on(0, cutoff) != self._is_on(255, cutoff) else None
+        counts = is_seen if mask is None else is_seen & ~touched(mask, shades.shape)
+        cutoff = self._cutoff_for(shades, counts, note)
+        is_bytes = shades.dtype == np.uint8
 
-        is_unknown: Any = np.isnan(pixels) if pixels.dtype.kind == "f" else np.False_
+        is_unknown = np.isnan(pixels) if pixels.dtype.kind == "f" else np.zeros((1, 1), bool)
         shades = shades.astype(np.float32, copy=False)
         if self.shape and self.shape != shades.shape and not self.fit:
             note(f"resized to {self.shape[0]}x{self.shape[1]}.")
             shades, is_seen = _resized(shades, is_seen, self.shape)
-            is_unknown = _averaged(is_unknown, self.shape) > 0 if is_unknown.any() else np.False_
+        is_unknown = touched(is_unknown, shades.shape)
 
         if cutoff in (None, "mean"):
-            cutoff, is_doubtful = _own_cutoff(shades, is_seen, masks, is_mean=cutoff == "mean")
-            is_unknown = is_unknown | is_doubtful
+            is_hidden = is_unknown if mask is None else is_unknown | touched(mask, shades.shape)
+            cutoff, least, most = _own_cutoff(
+                shades, is_seen, is_hidden, cutoff == "mean", is_bytes
+            )
+            if not self.fit:  # which averages the edges of strokes anyway
+                is_unknown = is_unknown | ((least < shades) & (shades < most) & is_seen)
         on = self._is_on(shades, cutoff) & is_seen
         if self.ink is self.cutoff is None and on.mean() > 0.5 and _share_of_border(on) > 0.9:
             note(
@@ -163,8 +191,42 @@ class Preparation:
             )
         return as_cells(on) * ~is_unknown
 
+    def _cutoff_for(self, shades: Numbers, counts: Mask, note: Callable[[str], None]) -> Any:
+        """Return the cutoff on this image's scale, or None to cut it halfway."""
+        low, high = _extremes(shades, counts)
+        has_greys = bool(((low < shades) & (shades < high) & counts).any())
+        cutoff: Any = self.cutoff
+        if cutoff is None and has_greys:
+            note("the shades were split into on and off halfway from darkest to lightest.")
+        if cutoff in (None, "mean"):
+            return cutoff
+        if shades.dtype == np.uint16 and 1 <= cutoff <= 255 and cutoff * 257 < high:
+            note("its shades have 16 bits, and `cutoff=` was taken on the scale from 0 to 255.")
+            return cutoff * 257
+        # Black and white stay apart under a cutoff that was chosen for another scale.
+        is_plain = not has_greys and {low, high} <= {0, 255}
+        return None if is_plain and self._is_on(0, cutoff) == self._is_on(255, cutoff) else cutoff
+
     def _is_on(self, lightness: Any, cutoff: float) -> Any:
         return lightness > cutoff if self.is_light_on else lightness < cutoff
+
+
+def touched(mask: Mask, shape: Sequence[int]) -> Mask:
+    """Resize a mask. A cell is masked if any part of it is."""
+    if not mask.any():
+        return np.zeros(shape, bool)
+    edges = (np.linspace(0, old, new + 1) for old, new in zip(mask.shape, shape, strict=True))
+    return mask if mask.shape == shape else _touched_between(mask, *edges)
+
+
+def _touched_between(mask: Mask, *edges: Floats) -> Mask:
+    """Find the masked cells of a grid with these edges, in pixels, down and across."""
+    for axis, cuts in enumerate(edges):
+        cuts = cuts.round(6).clip(0, mask.shape[axis])
+        totals = np.insert(mask.cumsum(axis, np.int32), 0, 0, axis)
+        starts, stops = np.floor(cuts[:-1]).astype(int), np.ceil(cuts[1:]).astype(int)
+        mask = totals.take(stops, axis) > totals.take(starts, axis)
+    return mask
 
 
 def _lightness(pixels: Numbers, opaque: Mask | None, is_light_on: bool) -> tuple[Numbers, Mask]:
@@ -200,32 +262,23 @@ def _averaged(values: Numbers, shape: Shape) -> Floats:
 
 
 def _own_cutoff(
-    shades: Floats, is_seen: Mask, masks: Cells | None, *, is_mean: bool
-) -> tuple[float, Mask]:
-    """Return an image's mean or mid-range shade, and the pixels that are too near it to call.
+    shades: Floats, is_seen: Mask, is_hidden: Mask, is_mean: bool, is_bytes: bool
+) -> tuple[float, float, float]:
+    """Return an image's mean or mid-range shade, and the least and most that it may have been.
 
-    Pixels that were painted over do not count. What they hide could have moved the cutoff, by
-    their share of the way to either extreme, so the shades within that reach are in doubt.
+    What is hidden could have moved it, by its share of the way to either extreme.
     """
-    is_painted = _painted_over(shades, masks)
-    counts = is_seen & ~is_painted
+    counts = is_seen & ~is_hidden
     low, high = _extremes(shades, counts)
     if is_mean and low < high:
         cutoff = shades.mean(dtype=np.float64, where=counts)
     else:
         cutoff = (low + high) / 2 if high - low > 1e-4 * abs(high) else _MID_GREY
-    share = is_painted.mean()
+    share = is_hidden.mean()
     least, most = (cutoff + share * (extreme - cutoff) for extreme in (low, high))
-    return cutoff, (least < shades) & (shades < most) & is_seen
-
-
-def _painted_over(shades: Floats, masks: Cells | None) -> Mask:
-    """Return the first mask under which the image is nearly all one shade, or else no pixels."""
-    if masks is not None and masks.shape[1:] == shades.shape:
-        for masked in filter(np.any, masks[:100] > 0):
-            if np.ptp(np.percentile(shades[masked], [5, 95])) <= np.ptp(shades) / 50:
-                return masked
-    return np.zeros(shades.shape, bool)
+    if is_bytes and not is_mean:  # Nothing hidden is darker than black or lighter than white.
+        least, most = max(least, high / 2), min(most, (low + 255) / 2)
+    return cutoff, least, most
 
 
 def _share_of_border(marks: Mask) -> float:
@@ -242,14 +295,28 @@ def fit_stack(bitmaps: Cells, shape: Shape) -> Cells:
     return np.array([_fitted(bitmap, shape) for bitmap in bitmaps])
 
 
-def _fitted(bitmap: Cells, shape: Shape) -> Cells:
+def _fitted(bitmap: Cells, shape: Shape, hidden: Mask | None = None) -> Cells:
+    """Fit one bitmap by all its ink, and make unknown the cells that `hidden` then touches."""
+    while True:
+        box = _box(bitmap >= 0)
+        bitmap, hidden = _scaled(bitmap, box, shape, hidden)
+        # Shrinking can lose a faint edge, and a fitted picture must not change when fitted again.
+        if box[1] - box[0] <= shape[0] and box[3] - box[2] <= shape[1]:
+            return bitmap if hidden is None else bitmap * ~hidden
+
+
+def _box(marks: Mask) -> Box:
+    """Return the smallest box around the marks, or with none, the whole."""
+    rows, columns = np.asarray(marks.any(1)), np.asarray(marks.any(0))
+    bottom, right = len(rows) - rows[::-1].argmax(), len(columns) - columns[::-1].argmax()
+    return int(rows.argmax()), int(bottom), int(columns.argmax()), int(right)
+
+
+def _scaled(bitmap: Cells, box: Box, shape: Shape, hidden: Mask | None) -> tuple[Cells, Any]:
+    """Scale a box of the bitmap into `shape`, centred and in proportion, and its mask with it."""
     from PIL import Image
 
-    result = np.full(shape, -1, np.int8)
-    rows, columns = (np.flatnonzero((bitmap >= 0).any(axis)) for axis in (1, 0))
-    if not rows.size:
-        return result
-    ink = bitmap[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    ink = bitmap[box[0] : box[1], box[2] : box[3]]
     scale = min(shape[0] / ink.shape[0], shape[1] / ink.shape[1])
     height, width = (max(1, round(side * scale)) for side in ink.shape)
     smooth = Image.Resampling.BILINEAR
@@ -258,11 +325,51 @@ def _fitted(bitmap: Cells, shape: Shape) -> Cells:
         for cells in (ink > 0, ink == 0)
     )
     top, left = (shape[0] - height) // 2, (shape[1] - width) // 2
+    result = np.full(shape, -1, np.int8)
     # A thin pen covers little of any cell, and must not vanish.
     cells = as_cells(on > 0.45 * on.max()) * (unknown <= 0.5)
     result[top : top + height, left : left + width] = cells
-    # Shrinking can lose a faint edge, and a fitted picture must not change when fitted again.
-    return _fitted(result, shape) if scale < 1 else result
+    if hidden is None:
+        return result, None
+    down = box[0] + (np.arange(shape[0] + 1) - top) * ink.shape[0] / height
+    across = box[2] + (np.arange(shape[1] + 1) - left) * ink.shape[1] / width
+    return result, _touched_between(hidden, down, across)
+
+
+def _fitted_under(bitmap: Cells, hidden: Mask, shape: Shape, stored: Cells | None) -> Cells:
+    """Fit a masked bitmap. Its ink may end anywhere under the mask, so its crop is not known.
+
+    Of the crops that it may have had, this takes the one that is most like a stored pattern.
+    """
+    visible = np.where(hidden, np.int8(-1), bitmap)
+    found = [_fitted(each, shape, hidden) for each in (visible, bitmap)]
+    if bitmap.shape == shape:  # It may have been damaged after it was fitted.
+        found.insert(0 if _is_noisy_fit(bitmap * ~hidden, shape) else 2, bitmap * ~hidden)
+    if stored is None or not len(stored):
+        return found[0]
+    inks = (stored[:: len(stored) // _MOST_COMPARED + 1] > 0).astype(np.float32)
+
+    def likeliest(candidates: list[Cells]) -> int:
+        """Choose by Dice's overlap of ink in the known cells. Little ink is little evidence."""
+        rows = np.reshape(candidates, (len(candidates), -1))
+        on, known = (rows > 0).astype(np.float32), (rows != 0).astype(np.float32)
+        sums = on.sum(axis=1, keepdims=True) + known @ inks.T + 2
+        return int((on @ inks.T / sums).max(axis=1).argmax())
+
+    # Move each side of the crop in turn, on a copy with a few pixels to a cell.
+    top, bottom, left, right = _box(visible >= 0)
+    step = max(1, (bottom - top) // (4 * shape[0]), (right - left) // (4 * shape[1]))
+    small = visible[::step, ::step]
+    hidden = touched(hidden, small.shape)
+    box = inner = _box(small >= 0)
+    outer = _box((small >= 0) | hidden)
+    for side in [side for side in range(4) if inner[side] != outer[side]] * 2:
+        edges = np.unique(np.linspace(inner[side], outer[side], 2 * max(shape), dtype=int))
+        boxes: list[Any] = [(*box[:side], edge, *box[side + 1 :]) for edge in edges.tolist()]
+        tried = [cells * ~mask for cells, mask in (_scaled(small, b, shape, hidden) for b in boxes)]
+        box = boxes[best := likeliest(tried)]
+        found.append(tried[best])
+    return found[likeliest(found)]
 
 
 def _is_noisy_fit(bitmap: Cells, shape: Shape) -> bool:

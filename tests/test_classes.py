@@ -97,7 +97,7 @@ def test_many_copies_of_one_example_do_not_crowd_out_the_rest():
 
 @pytest.mark.parametrize("cells", [bits("1"), bits("1010"), bits("1010", "1010"), bits("10", "01")])
 def test_a_single_class_is_the_answer_to_any_probe(cells):
-    network = assoc.train(cells, classes=["only"] * len(cells))
+    network = assoc.train(cells, classes=["only"] * len(cells), model="classifier")
     assert network.recall(-cells).classes == ["only"] * len(cells)
 
 

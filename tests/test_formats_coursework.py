@@ -119,15 +119,15 @@ def test_a_sparse_matrix_is_read():
 def test_a_set_is_found_beside_a_probe(text):
     text += f"\nprobe = {L}\n"
     whole, chosen = (program(text, shape=(3, 3), only=only) for only in (None, "data"))
-    assert whole.names == ("L", "T", "probe")
-    assert "all its variables were read" in whole.notes[-1]
+    assert whole.names == ("L", "T")
+    assert "read data; skipped" in whole.notes[-1]
     assert pictures(chosen) == {name: LETTERS[name] for name in "LT"}
 
 
-def test_a_probe_among_the_variables_is_noted_unless_some_are_chosen():
-    assert "`only=` chooses" in program(f"a = {L}\nb = {T}\na_noisy = {L}\n").notes[0]
-    assert not program(f"a = {L}\nb = {T}\n").notes
-    assert not program(f"a = [{L}, {T}]\nb = [{T}, {L}]\n", shape=(3, 3), only="a").notes
+def test_the_variables_that_were_read_are_always_named():
+    assert program(f"a = {L}\nlatest = {T}\n").notes[0].startswith("lab.py: read a, latest.")
+    chosen = program(f"a = [{L}, {T}]\nb = [{T}, {L}]\n", shape=(3, 3), only="a")
+    assert chosen.notes == ("lab.py: read a.",)
 
 
 @pytest.mark.parametrize(

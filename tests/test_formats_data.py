@@ -318,12 +318,12 @@ def test_transparent_pixels_do_not_move_the_cut(hidden):
 
 
 @pytest.mark.parametrize("cutoff", [None, "mean"])
-def test_only_paint_under_a_mask_is_left_out_of_the_cut(cutoff):
+def test_what_a_mask_hides_is_left_out_of_the_cut(cutoff):
     mask = Patterns.from_array([[[0] * 4, [1] * 4]])
     picture("painted.png", [[100, 120, 140, 160], [0] * 4])
     picture("intact.png", [[100, 120, 140, 160], [10, 30, 50, 70]])
     found = read_patterns("painted.png", "intact.png", mask=mask, cutoff=cutoff)
-    assert found.bitmaps[:, 0].tolist() == [[1, 0, 0, -1], [-1] * 4]
+    assert found.bitmaps[:, 0].tolist() == [[1, 0, 0, -1]] * 2
     fixed = read_patterns("painted.png", mask=mask, cutoff=125)
     assert fixed.bitmaps[0, 0].tolist() == [1, 1, -1, -1]
 

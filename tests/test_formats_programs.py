@@ -1,5 +1,9 @@
 """The literals in programs: what is a pattern, what is left out, and that nothing is run."""
 
+import json
+import re
+from pathlib import Path
+
 import pytest
 
 from assoc_cli.errors import AssocError
@@ -47,6 +51,8 @@ def pictures(patterns):
         ),
         ("lab.py", f"a = np.array({A}).reshape(9, 1)\nb = np.array({B}).flatten().astype(int)\n"),
         ("lab.py", f"p = np.array({FLAT_A + FLAT_B}).reshape(2, 3, 3)\nnames = ['a', 'b']\n"),
+        ("lab.py", re.sub(r"\d", r"np.int64(\g<0>)", f"a = {A}\nb = {B}\n")),
+        ("Lab.java", f"a = {A};\nb = {B};".replace("[", "List.of(").replace("]", ")")),
         ("lab.js", f"const letters = {{a: {A}, b: ['##.', '###', '##.']}};\n"),
         ("lab.txt", f">>> a = {A}\n>>> b = np.array(\n...     {B})\n"),
         ("lab.m", "a = [0 1 0; 1 1 ...\n 1; 1 0 1]; % A\nb = [1 1 0\n 1 1 1\n 1 1 0];\n"),
@@ -108,9 +114,77 @@ def test_a_list_reshaped_into_rows_is_a_table(read, program):
     assert [*pictures(read(text, shape=(3, 3))).values()] == [*LETTERS.values()]
 
 
-def test_no_argument_is_lost(read):
-    patterns = read("train([1, 1, 0, 0], [1, 0, 1, 0], [0, 1, 1, 0])\n", layout="rows")
-    assert [*pictures(patterns).values()] == ["##..", "#.#.", ".##."]
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("lab.py", "bam.add([1, 1, -1, 1], [1, -1])\nout = net.recall([1, 1, -1, -1])\n"),
+        ("lab.cpp", "int **grid = new int* [10];\n"),
+        ("lab.m", "y = sim(net, [1 -1 1 1]);\n"),
+    ],
+)
+def test_a_list_with_no_name_of_its_own_is_no_pattern(read, name, text):
+    with pytest.raises(AssocError, match="no name to a list"):
+        read(text, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "rest"),
+    [
+        ("lab.py", "q = {B}\nmemory = np.array([a, b])\nprint(memory @ q)"),
+        ("lab.py", "q = {B}\nnet.train([a.flatten(), b.flatten()])"),
+        ("lab.py", "q = {B}\nkept = []\nkept.append(a)\nkept.append(b)"),
+        ("lab.py", "q = {B}\nkept = {{'A': a, 'B': b}}\ntests = [q, a]"),
+        ("lab.py", "q = {B}\nkept = np.vstack((f(a), f(b)))"),
+        ("lab.py", "a_noisy = {B}"),
+        ("lab.py", "out = recall(W, {B})\nlast = net.run({A})"),
+        ("lab.m", "q = {B};\nP = [a(:) b(:)];"),
+        ("lab.js", "const q = {B};\nconst kept = [a, b];"),
+    ],
+)
+def test_a_programs_probe_is_not_stored(read, name, rest):
+    patterns = read(f"a = {A}\nb = {B}\n{rest.format(A=A, B=B)}\n", name)
+    assert pictures(patterns) == LETTERS
+    assert re.search("read .*; skipped", patterns.notes[-1])
+
+
+def test_a_programs_probe_can_be_recalled(assoc):
+    Path("lab.py").write_text(f"a = {A}\nb = {B}\nq = {B}\nkept = [a, b]\n")
+    assert assoc("train lab.py --format json").json["patterns"] == 2
+    assert assoc("recall lab.py --only q --format json").json["results"][0]["match"] == "b"
+
+
+def test_two_sets_are_no_classes_and_need_a_choice(read):
+    text = f"clean = [{A}, {B}]\nsmudged = [{B}, {A}]\n"
+    with pytest.raises(AssocError, match=r"clean \(2x3x3\), smudged \(2x3x3\); `only=`"):
+        read(text)
+    chosen = read(text, only="clean")
+    assert ([*pictures(chosen).values()], chosen.classes) == ([*LETTERS.values()], None)
+
+
+def test_a_notebooks_code_cells_are_a_program(read):
+    cells = [("markdown", f"c = {A}"), ("code", f"%%time\na = {A}"), ("code", f"b = {B}")]
+    notebook = {"cells": [{"cell_type": k, "source": s.splitlines(True)} for k, s in cells]}
+    assert pictures(read(json.dumps(notebook), "lab.ipynb")) == LETTERS
+
+
+def test_python_that_cannot_be_parsed_says_so(read):
+    assert "cannot parse line 3" in read(f"a = {A}\nb = {B}\nif a then:\n").notes[0]
+
+
+def test_blank_rows_of_joined_strings_are_kept(read):
+    assert pictures(read('a = ("   "\n " # "\n "   ")\n')) == {"a": ".../.#./..."}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("font.h", "char a[2] = {0x0E, 0x02};", "packs a row's bits"),
+        ("lab.py", "on = [(0, 0), (0, 2), (3, 1)]\ncode = [1, -1, -1]", "hold positions"),
+    ],
+)
+def test_other_notations_are_refused_with_their_cause(read, name, text, cause):
+    with pytest.raises(AssocError, match=cause):
+        read(text, name)
 
 
 def test_rows_assigned_one_by_one_are_noted(read):
@@ -147,18 +221,14 @@ def test_pairs(read, text):
     assert patterns.targets.tolist() == [[1, -1], [-1, 1]]
 
 
-def test_a_pair_of_arguments(read):
-    patterns = read("bam.add([1, 1, -1, 1], [1, -1])\nbam.add([-1, 1, -1, 1], [-1, 1])\n")
-    assert patterns.targets.tolist() == [[1, -1], [-1, 1]]
-
-
 def test_sides_of_one_size_beside_a_probe_are_not_joined_in_silence(read):
-    assert "not paired" in read("x1 = [1, 1, 0]\ny1 = [0, 1, 1]\nprobe = [1, 1, 1]\n").notes[0]
+    assert "not paired" in read("x1 = [1, 1, 0]\ny1 = [0, 1, 1]\nq = [1, 1, 1]\n").notes[0]
 
 
 def test_variables_of_several_shapes_are_listed_and_only_chooses(read):
     with pytest.raises(AssocError, match=r"x1 \(1x4\), y1 \(1x2\), .*probe \(1x4\); `only=`"):
-        read(LAB)
+        read(LAB, all_variables=True)
+    assert read(LAB).targets.tolist() == [[1, -1], [-1, 1]]
     assert read(LAB, only=["x1", "y1", "x2", "y2"]).targets.tolist() == [[1, -1], [-1, 1]]
     assert pictures(read(LAB, only="probe")) == {"probe": "####"}
 
@@ -170,10 +240,10 @@ def test_a_mistake_in_one_variable_is_refused_but_hides_no_other(read):
     assert pictures(read(text, only="a")) == {"a": LETTERS["a"]}
 
 
-def test_a_set_and_a_probe_are_joined_with_a_note(read):
-    patterns = read("kept = [[1, 1, 0, 0], [0, 1, 0, 1]]\nprobe = [1, 1, 1, 0]\n", shape=(2, 2))
-    assert (patterns.names, patterns.classes) == (("1", "2", "probe"), None)
-    assert "`only=`" in patterns.notes[0]
+def test_a_set_is_the_patterns_beside_a_single_one(read):
+    patterns = read("kept = [[1, 1, 0, 0], [0, 1, 0, 1]]\nq = [1, 1, 1, 0]\n", shape=(2, 2))
+    assert (patterns.names, patterns.classes) == (("1", "2"), None)
+    assert "read kept; skipped q. `only=`" in patterns.notes[0]
 
 
 def test_nothing_is_run(read, tmp_path):

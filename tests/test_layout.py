@@ -27,6 +27,7 @@ LAYERS = [
     "noise",
     "patterns",
     "preparation",
+    "labels",
     "display",
     "jit",
     "threads",

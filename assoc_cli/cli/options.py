@@ -220,8 +220,8 @@ PANELS = {
         "cutoff": Option(CUTOFF, "Binarise shades at this value, or at each picture's mean."),
         "fit": Option(SWITCH, "Crop each picture to its ink, and scale it to the shape."),
         "layout": Option(
-            choice("KIND", "picture", "rows", "columns"),
-            "Whether a table is one picture, or has its patterns in rows or columns.",
+            choice("KIND", "picture", "rows", "columns", "tiles"),
+            "How a table holds its patterns: picture, rows, columns or tiles.",
         ),
         "encoding": Option(NAME, "The encoding of text files (UTF-8)."),
         "targets": Option(INPUT, "Take a BAM's targets from this file."),

@@ -14,7 +14,7 @@ from .output import Gate, emit, note, progress, save_patterns
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from ..arrays import Integers
+    from ..arrays import Integers, Mask
     from ..network import Network
     from ..patterns import Patterns
     from ..recall.result import Recall
@@ -123,11 +123,14 @@ def _presented(options: Options, network: "Network") -> dict[str, Any]:
     reverse = options.reverse or is_y_alone
     own = network.presented(reverse)
     like = network.patterns if options.y_state else own
-    mask = _read_mask(options, own) if options.mask else None
+    mask = _read_mask(options, own) if options.mask and not options.probes else None
     probes: Patterns | ArrayLike | None
     if options.probes:
         has_targets = network.takes_targets and not options.y_state
-        probes = read_files(options, options.probes, like=like, mask=mask, targets=has_targets)
+        more = {"mask": options.mask, "targets": has_targets, "all_variables": True}
+        probes = read_files(options, options.probes, like=like, **more)
+        if options.mask:
+            _note_unknown(options, probes.cells == 0)
     elif options.random is not None:
         seed = options.seed
         probes = random_patterns(options.random, like.shape, seed=seed, purpose=Purpose.STARTS)
@@ -161,12 +164,14 @@ def _read_mask(options: Options, own: "Patterns") -> "Patterns":
 
     mask = read_mask(options.mask, own, **options.pick("shape", "ink", "encoding"))
     note(options, *mask.notes)
-    if len(mask) == 1:
-        unknown = (mask.cells > 0).sum()
-        note(options, f"{options.mask} makes {unknown:,} of {mask.size:,} cells unknown.")
-    if options.probes and (options.fit or own.preparation.fit):
-        note(options, "The mask is not fitted. It is laid over each probe after that is.")
+    _note_unknown(options, mask.cells > 0)
     return mask
+
+
+def _note_unknown(options: Options, is_unknown: "Mask") -> None:
+    counts = is_unknown.sum(axis=1)
+    span = " to ".join(f"{count:,}" for count in sorted({counts.min(), counts.max()}))
+    note(options, f"{options.mask} makes {span} of {is_unknown.shape[1]:,} cells unknown.")
 
 
 def _expected(options: Options, network: "Network") -> list[str] | bool | None:

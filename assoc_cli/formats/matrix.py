@@ -8,17 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import counted
+from ..errors import AssocError, counted
 from .files import decode, display_name, read_bytes
 from .npy import MAGIC
 from .patterns.arrays import load_npy
+from .patterns.code import SCRIPTS
 from .patterns.fields import counts_up, plain, split_fields, trim_delimiters, unwrapped
 from .patterns.source import MAX_LINES, Source, excerpt
 
 Rows = list[tuple[int, list[str]]]
 """The line and the fields of each row."""
 
-_NOT_VALUES = re.compile(r"(?:#|%|//).*|^[ \t]*\w+[ \t]*=|[\w.]{1,30}\(|[()]", re.MULTILINE)
+# A spreadsheet's #DIV/0! and a percentage start no remark.
+_REMARK = re.compile(r"(?:#(?![\w/]+[!?](?![^,;\s])|N/A\b|#+[,;\t])|(?<!\d)%|//).*")
+_NOT_VALUES = re.compile(r"^[ \t]*\w+[ \t]*=|[\w.]{1,30}\(|[()]", re.MULTILINE)
+_ACCOUNTANTS = re.compile(r"(?<![\w-])\(\d+(?:\.\d+)?\)")
 _WORD = re.compile(r"(?!(?:nan|inf|infinity)$)[^\W\d].*", re.IGNORECASE)
 
 
@@ -32,7 +36,21 @@ def read_matrix(path: str | Path, encoding: str | None = None) -> Floats:
         return values.astype(np.float64)
     text = plain(unwrapped(decode(data, source.where, encoding)))
     source.limit(text.count("\n") + text.count("["), MAX_LINES, "lines")
-    text = _NOT_VALUES.sub("", text).replace("{", "[").replace("}", "]")
+    text = _REMARK.sub("", text)
+    if found := _ACCOUNTANTS.search(text):
+        problem = f"{excerpt(found[0])} may be an accountant's negative number."
+        raise source.error(f"{problem} Write it with a sign.", text.count("\n", 0, found.end()) + 1)
+    try:
+        return _typed(_NOT_VALUES.sub("", text).replace("{", "[").replace("}", "]"), source)
+    except AssocError as error:
+        if Path(path).suffix.lower() in SCRIPTS and len(re.findall(r"[^\W\d]\w+", text)) > 4:
+            raise source.error(
+                "it is a program. Paste just its matrix into a text file."
+            ) from error
+        raise
+
+
+def _typed(text: str, source: Source) -> Floats:
     if not (rows := _rows(text)):
         raise source.error("there are no numbers in it. Write a row of the matrix on each line.")
     return _values(rows, source) if "[" in text or not rows[1:] else _without_labels(rows, source)

@@ -48,6 +48,8 @@ def save(network: Network, path: str | Path, *, force: bool = False) -> None:
         arrays["targets"] = patterns.targets
     if patterns.classes:
         arrays["classes"] = np.array(patterns.classes, np.str_)
+    if patterns.column_names:
+        arrays["column_names"] = np.array(patterns.column_names, np.str_)
     with atomic_write(path) as file:
         np.savez(file, **arrays)
 
@@ -196,6 +198,9 @@ def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: s
     )
     if "classes" in archive:
         patterns = patterns.with_classes(archive.array("classes", "U", (len(cells),)).tolist())
+    if "column_names" in archive:
+        headings = archive.array("column_names", "U", (patterns.size,))
+        patterns = replace(patterns, column_names=tuple(headings.tolist()))
     if not paired:
         return patterns
     targets, target_shape = _bitmaps(archive, "targets", len(cells), meta["target_shape"])

@@ -1,5 +1,6 @@
 """Writing patterns, and saying what a format cannot hold."""
 
+import csv
 import hashlib
 import io
 import json
@@ -15,12 +16,14 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Cells, Shape, as_cells
 from ..errors import AssocError, counted, listed, suggestion
+from ..labels import are_classes, is_series
 from ..patterns import Patterns, as_patterns, row_strings, shape_text
 from ..preparation import Preparation
 from .files import all_or_nothing, atomic_write, spreadsheet_safe
 from .patterns.pairing import two_series
-from .patterns.source import SET_NAME, Source
+from .patterns.source import SET_NAME, Source, excerpt
 from .patterns.symbols import Symbols
+from .patterns.table import are_cell_headings
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -128,7 +131,11 @@ def _write_folder(patterns: Patterns, path: str | Path, clear: bool) -> list[str
                 opened.write(_image(bitmap, "png", patterns.preparation, file.relative_to(folder)))
     changed = [f.name for f, name in zip(files, patterns.names, strict=True) if f.stem != name]
     renamed = f"Names that repeat, or that a file cannot have, became {listed(changed, 3)}."
+    pairs = zip(patterns.classes or (), (file.parent.name for file in files), strict=False)
+    moved = dict.fromkeys(f"{excerpt(old)} as {new}" for old, new in pairs if old != new)
     notes = dropped(patterns, "folder") + _ink_notes(patterns.preparation, "png")
+    if moved:
+        notes.append(f"Not every class can name a folder on every system. Wrote {listed(moved)}.")
     if stale:
         notes.append(f"Deleted {counted(len(stale), 'PNG')} that an earlier run wrote in {path}.")
     if kept := sorted(str(file.relative_to(folder)) for file in set(others) - set(stale)):
@@ -211,7 +218,8 @@ def pattern_record(patterns: Patterns) -> dict[str, Any]:
     shapes = {"shape": list(patterns.shape)}
     if patterns.target_shape:
         shapes["target_shape"] = list(patterns.target_shape)
-    return {**shapes, "patterns": records}
+    headings = {"column_names": names} if (names := _own_headings(patterns)) else {}
+    return {**shapes, **headings, "patterns": records}
 
 
 def dropped(patterns: Patterns, kind: str) -> list[str]:
@@ -233,6 +241,9 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
         )
     if (is_binary or kind == "patterns") and patterns.target_shape:
         losses.append(f"drops the {shape_text(patterns.target_shape)} targets")
+    is_headed = kind in ("yaml", "json") or (kind in ("csv", "tsv") and _keeps_headings(patterns))
+    if _own_headings(patterns) and not is_headed:
+        losses.append("drops the names of the columns")
     title = {"patterns": "Plain text", "folder": "PNG"}.get(kind, kind.upper())
     return [f"{title} {loss}; YAML and JSON keep everything." for loss in losses]
 
@@ -246,8 +257,20 @@ def _written_names(patterns: Patterns) -> list[str | None]:
 
 def _has_own_classes(patterns: Patterns) -> bool:
     """Tell whether the classes must be written, as they are not just the repeated names."""
-    are_repeated = len(set(patterns.labels)) < len(patterns)
-    return bool(patterns.classes) and not (are_repeated and patterns.classes == patterns.labels)
+    are_implied = patterns.classes == patterns.labels and are_classes(patterns.labels)
+    return bool(patterns.classes) and not are_implied
+
+
+def _own_headings(patterns: Patterns) -> list[str]:
+    """List the names of the columns, unless they only count them."""
+    names = patterns.column_names
+    return [] if not names or is_series(names) else [*names]
+
+
+def _keeps_headings(patterns: Patterns) -> bool:
+    """Tell whether a table can have those names, as it then has none to record a shape with."""
+    names = _own_headings(patterns)
+    return patterns.shape[0] == 1 and bool(names) and are_cell_headings(names)
 
 
 def _target(cells: Cells, shape: Shape) -> list[int] | list[str]:
@@ -292,81 +315,78 @@ def _is_plain(name: str, rows: list[str]) -> bool:
 
 def _yaml(patterns: Patterns) -> str:
     """Write a mapping by name if every pattern has its own, and else a list."""
+    import yaml
+
+    def node(value: Any) -> yaml.Node:
+        """Draw rows in a block, and quote text unless every YAML reader takes it for text."""
+        tag = "tag:yaml.org,2002:"
+        if isinstance(value, dict):
+            return yaml.MappingNode(f"{tag}map", [(node(k), node(v)) for k, v in value.items()])
+        if isinstance(value, list):
+            is_flow = not isinstance(value[0], dict)
+            return yaml.SequenceNode(f"{tag}seq", [*map(node, value)], flow_style=is_flow)
+        if isinstance(value, tuple):
+            return yaml.ScalarNode(f"{tag}str", "\n".join([*value, ""]), style="|")
+        if isinstance(value, int):
+            return yaml.ScalarNode(tag + type(value).__name__, str(value).lower())
+        is_plain = value.replace("_", "").isalpha() and value.lower() not in _YAML_KEYWORDS
+        return yaml.ScalarNode(f"{tag}str", value, style=None if is_plain else '"')
+
     # YAML does not allow a long key.
     keys = {label for label in patterns.labels if label is not None and len(label) <= 100}
-    classes = patterns.classes if _has_own_classes(patterns) else None
-    lines = []
-    for index, (label, name) in enumerate(
-        zip(patterns.labels, _written_names(patterns), strict=True)
-    ):
-        bitmap = row_strings(patterns.cells[index], patterns.shape)
-        body = _yaml_block("bitmap", bitmap)
-        if patterns.targets is not None and patterns.target_shape:
-            body += _yaml_target(patterns.targets[index], patterns.target_shape)
-        if classes:
-            body.insert(0, f"class: {_yaml_string(classes[index])}")
-        if label is None:
-            # A lone pattern would otherwise be named after its file.
-            number = [f"name: {_yaml_string(name)}"] if name else []
-            lines += _yaml_item(
-                number + body + ["automatic: true"] * bool(name or len(patterns) == 1)
-            )
-        elif len(keys) < len(patterns):
-            lines += _yaml_item([f"name: {_yaml_string(label)}", *body])
-        elif patterns.target_shape or classes:
-            lines += [f"{_yaml_string(label)}:", *_indented(body)]
-        else:
-            lines += _yaml_block(_yaml_string(label), bitmap)
-    return "\n".join(["patterns:", *_indented(lines), ""])
+    records = [_yaml_record(patterns, *each) for each in enumerate(_written_names(patterns))]
+    if not _has_own_classes(patterns):
+        records = [{key: r[key] for key in r if key != "class"} for r in records]
+    body: Any = records
+    if len(keys) == len(patterns):
+        by_name = {record.pop("name"): record for record in records}
+        body = {name: r if len(r) > 1 else r["bitmap"] for name, r in by_name.items()}
+    headings = {"column_names": names} if (names := _own_headings(patterns)) else {}
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    document = node({**headings, "patterns": body})
+    return str(yaml.serialize(document, Dumper=dumper, allow_unicode=True, width=2**30))
 
 
-def _indented(lines: list[str]) -> list[str]:
-    return [f"  {line}" for line in lines]
-
-
-def _yaml_item(lines: list[str]) -> list[str]:
-    return [f"- {lines[0]}", *_indented(lines[1:])]
-
-
-def _yaml_target(cells: Cells, shape: Shape) -> list[str]:
-    target = _target(cells, shape)
-    if isinstance(target[0], int) and len(target) <= 64:
-        return [f"target: {target}"]
-    return _yaml_block("target", row_strings(cells, shape))
-
-
-def _yaml_block(key: str, rows: list[str]) -> list[str]:
-    return [f"{key}: |", *_indented(rows)]
-
-
-def _yaml_string(text: str) -> str:
-    """Quote the text, unless every YAML reader takes it for text as it is."""
-    if text.isalpha() and text.lower() not in _YAML_KEYWORDS:
-        return text
-    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in text)
-    return f'"{"".join(escaped)}"'
+def _yaml_record(patterns: Patterns, index: int, name: str | None) -> dict[str, Any]:
+    """Make one pattern's mapping, with a tuple for the rows of a bitmap."""
+    record: dict[str, Any] = {} if name is None else {"name": name}
+    if patterns.classes:
+        record["class"] = patterns.classes[index]
+    record["bitmap"] = tuple(row_strings(patterns.cells[index], patterns.shape))
+    if patterns.targets is not None and (shape := patterns.target_shape):
+        target = _target(cells := patterns.targets[index], shape)
+        is_short = isinstance(target[0], int) and len(target) <= 64
+        record["target"] = target if is_short else tuple(row_strings(cells, shape))
+    # A lone pattern would otherwise be named after its file.
+    if patterns.labels[index] is None and (name or len(patterns) == 1):
+        record["automatic"] = True
+    return record
 
 
 def _table(patterns: Patterns, delimiter: str) -> str:
-    """Write a pattern per row, under headings that record the shape: r1c1, r1c2..."""
-    headings, cells = _positions("", patterns.shape), patterns.cells
+    """Write a pattern per row, under its columns' names or headings for the shape: r1c1, r1c2..."""
+    own = _keeps_headings(patterns)
+    headings = _own_headings(patterns) if own else _positions("", patterns.shape)
+    cells = patterns.cells
     if patterns.targets is not None and patterns.target_shape:
         headings += _positions("target_", patterns.target_shape)
         cells = np.hstack([cells, patterns.targets])
     columns = {"name": _written_names(patterns)}
     if patterns.classes and _has_own_classes(patterns):
         columns["class"] = [*patterns.classes]
-    lines = [delimiter.join([*columns, *headings])]
-    words = np.array(["?", "1", "-1"], object)
+    text = io.StringIO()
+    plain, quoted = (
+        csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting)
+        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC)
+    )
+    plain.writerow([*columns, *headings])
+    values = np.array(["?", 1, -1], object)
     for *labels, row in zip(*columns.values(), cells, strict=True):
-        lines.append(delimiter.join([*map(_field, labels), *words[row]]))
-    return "\n".join(lines) + "\n"
-
-
-def _field(label: str | None) -> str:
-    """Quote any name with a sign in it, since the reader must find the delimiter by itself."""
-    text = spreadsheet_safe(_one_line(label or ""))
-    return text if not text or text.isalnum() else '"{}"'.format(text.replace('"', '""'))
+        names = [spreadsheet_safe(_one_line(label or "")) for label in labels]
+        # Any name with a sign in it is quoted, since the reader must find the delimiter by itself.
+        writer = plain if all(not name or name.isalnum() for name in names) else quoted
+        writer.writerow([*names, *values[row]])
+    return text.getvalue()
 
 
 def _positions(prefix: str, shape: Shape) -> list[str]:

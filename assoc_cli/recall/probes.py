@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NONE, Cells, Floats, Indices, Mask, Shape
+from ..arrays import NONE, Cells, Floats, Indices, Mask, Shape, overlaps
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, counted
+from ..labels import MaskPairing, as_label
 from ..network import Network
 from ..patterns import Patterns, as_patterns, shape_text
 from .judge import UNSTORED
@@ -154,7 +155,7 @@ def _from_given(network: Network, given: Patterns, reverse: bool) -> Probes:
         advice = "Give one array of that shape, or a row of that many cells for each probe."
     if given.shape == own.target_shape:
         advice = f"{'Drop' if reverse else 'Add'} `reverse=` to present them to the other layer."
-    given = _in_shape(given, own.shape, "the probes are", advice)
+    given = _in_shape(given, own.shape, "the probes are", advice).in_columns_of(own)
     if given.targets is None or own.target_shape is None:
         return Probes(given, np.full(len(given), NONE))
     advice = "Give targets of that shape, or none."
@@ -191,7 +192,9 @@ def _with_y_side(
     sides = _in_shape(as_patterns(y, y_shape), y_shape, "the Y side is", "Give one of that size.")
     blank = replace(sides, cells=np.zeros((len(sides), np.prod(x_shape)), np.int8), shape=x_shape)
     x = blank if given is None else as_patterns(given, x_shape)
-    x = _in_shape(x, x_shape, "the X side is", "Give one of that size.")
+    x = _in_shape(x, x_shape, "the X side is", "Give one of that size.").in_columns_of(
+        network.patterns
+    )
     _check_one_or_each(sides, x, "Y side")
     pairs = replace(x, targets=np.resize(sides.cells, (len(x), sides.size)), target_shape=y_shape)
     return Probes(pairs.swapped() if reverse else pairs, np.full(len(x), NONE))
@@ -205,13 +208,21 @@ def _judged_by_name(probes: Probes, own: Patterns) -> Probes:
     given = probes.patterns
     if not (given.classes or any(given.labels)):
         return probes
-    positions: dict[str | None, int] = {}
+    members: dict[str | None, list[int]] = {}
     for row, name in enumerate(own.classes or own.labels):
-        positions.setdefault(name, row)
-    positions.pop(None, None)
-    found = np.array([positions.get(name, NONE) for name in given.classes or given.labels])
+        if name is not None:
+            members.setdefault(as_label(name), []).append(row)
+
+    def find(names: Sequence[str | None]) -> Indices:
+        rows = [members.get(name and as_label(name), [NONE]) for name in names]
+        if not own.classes:  # Of stored patterns that happen to share a name, the nearest is meant.
+            for at in (at for at, shared in enumerate(rows) if shared[1:]):
+                rows[at] = [rows[at][overlaps(given.cells[[at]], own.cells[rows[at]]).argmax()]]
+        return np.array([shared[0] for shared in rows])
+
+    found = find(given.classes or given.labels)
     if given.classes and (found == NONE).all():
-        found = np.array([positions.get(name, NONE) for name in given.labels])
+        found = find(given.labels)
     elif given.classes and own.classes:
         found[found == NONE] = UNSTORED
     unknown = probes.expected == NONE
@@ -221,6 +232,7 @@ def _judged_by_name(probes: Probes, own: Patterns) -> Probes:
 
 def _masked(probes: Probes, mask: Patterns) -> Probes:
     given = probes.patterns
-    mask = _in_shape(mask, given.shape, "the mask is", "Give a `mask=` of that shape.")
-    _check_one_or_each(mask, given, "mask")
-    return replace(probes, patterns=replace(given, cells=given.cells * (mask.cells <= 0)))
+    advice = "Give a `mask=` of that shape."
+    mask = _in_shape(mask, given.shape, "the mask is", advice).in_columns_of(given)
+    rows = MaskPairing(mask.identities).positions(given.identities)
+    return replace(probes, patterns=replace(given, cells=given.cells * (mask.cells[rows] <= 0)))

@@ -49,7 +49,11 @@ class Recipe:
         if self.model:
             return self.model
         suits = self.rule is None or self.rule in rules_of(DEFAULT_MODEL_FOR_CLASSES)
-        return DEFAULT_MODEL_FOR_CLASSES if patterns.classes and suits else DEFAULT_MODEL
+        return (
+            DEFAULT_MODEL_FOR_CLASSES
+            if len({*(patterns.classes or ())}) > 1 and suits
+            else DEFAULT_MODEL
+        )
 
     def rule_for(self, patterns: Patterns) -> Rule:
         """Return the rule. The patterns are as the model stores them."""

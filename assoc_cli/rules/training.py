@@ -1,16 +1,21 @@
 """From patterns and a recipe to a network."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from ..dynamics.settings import Dynamics, Tie, Update
-from ..errors import AssocError, listed
+from ..errors import AssocError
 from ..network import Network, Progress, Training
 from ..patterns import Patterns
-from ..registry import Rule, any_takes_targets, check_options, model_class
+from ..registry import (
+    DEFAULT_MODEL_FOR_CLASSES,
+    Rule,
+    any_takes_targets,
+    check_options,
+    model_class,
+)
 from ..weights.links import check_layer_fits
 from .custom import call_custom, option_defaults, option_parameters
 from .recipe import Recipe
@@ -39,12 +44,10 @@ def storable(patterns: Patterns, model: str) -> Patterns:
         raise AssocError(
             f"{where}a {model} network stores 1 to {most:,} patterns, not {len(patterns):,}."
         )
-    names = Counter(() if patterns.classes else patterns.labels)
-    if twice := [name for name, uses in names.items() if name is not None and uses > 1]:
-        raise AssocError(
-            f"{where}more than one pattern is named {listed(twice)}, and others have no name. "
-            "Rename them, or name every pattern after its class."
-        )
+    if len({*(patterns.classes or ())}) == 1 and model != DEFAULT_MODEL_FOR_CLASSES:
+        patterns = replace(patterns, classes=None)  # Every result would be in the right class.
+    if len(patterns) > 1 == len({*patterns.labels}) and not patterns.classes:
+        patterns = replace(patterns, labels=(None,) * len(patterns))  # Numbers tell them apart.
     patterns = network_class.storable(patterns)
     for cells in (patterns.cells, patterns.targets):
         if cells is not None and not cells.all():

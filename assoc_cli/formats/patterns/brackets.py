@@ -9,7 +9,7 @@ from .tree import Tree
 
 _STRING = r'"[^"\n]*"'
 REMARK = re.compile(rf"({_STRING})|/\*(?s:.*?)(?:\*/|\Z)|(?:#|%|//).*")
-_TUPLE = re.compile(r"(?:\bc|(?<![\w\])]))\(([-+\d.,;?\s\[\]]*+)\)")
+_TUPLE = re.compile(r"(?:\bc|\b(?:List\.of|Arrays\.asList)|(?<![\w\])]))\(([-+\d.,;?\s\[\]]*+)\)")
 _INSIDE = rf"[-+.?,;\s\[]|[\deE](?!\[)|{_STRING}"
 _LISTS = re.compile(
     rf"""(?:\b(?P<name>\w++)(?:[\[(][:,]*(?P<index>\d+)[:,]*[\])]|(?:\[\w*\])*)  # P(:,:,2) or a[3]
@@ -20,16 +20,19 @@ _LISTS = re.compile(
         |\[(?:\s*[-+]?[01][,\s]){{3}}|\[(?:{_INSIDE}){{1000}})  # a list that is never closed""",
     re.MULTILINE | re.VERBOSE,
 )
+_GATHERING = re.compile(
+    r"""\b(\w++)(?:\[\w*\])*+\s*(?:=|<-)\s*(?:new\ \w+(?:\[,*\])+\s*)?
+    (?:\[|(?:[cr]bind|list|List\.of|Arrays\.asList)\()((?:\w++(?:\(:\))?|[\s,;'&])++)[\])]""",
+    re.VERBOSE,
+)
 NEGATED = "a list has a minus sign before it. Write out its cells with their signs."
-_UNMATCHED = "the brackets do not match, or hold more than numbers"
+_UNMATCHED = "the brackets do not match, hold more than numbers, or are those of a call"
 
 
 def find_lists(text: str, source: Source) -> Iterator[tuple[str, Tree, int]]:
     """Yield each list with its name, which may be empty, and its line."""
     text = re.sub(r"(?<=[\[{,;\s])'([^'\"\n]*)'", r'"\1"', text)
-    text = REMARK.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    text = re.sub(r"\.\.\. *\n", "\r", text).translate(str.maketrans("{}", "[]"))
-    text = _TUPLE.sub(r"[\1]", _TUPLE.sub(r"[\1]", text))
+    text = _TUPLE.sub(r"[\1]", _TUPLE.sub(r"[\1]", _bare(text)))
     line, position = 1, 0
     for found in _LISTS.finditer(text):
         line += sum(text.count(end, position, found.start()) for end in "\n\r")
@@ -42,6 +45,17 @@ def find_lists(text: str, source: Source) -> Iterator[tuple[str, Tree, int]]:
         value = lists if lists[1:] else lists[0]
         is_size = f"[{len(value)}]" in found[0] and len(value) > 3  # as in C's `int a[25]`
         yield (found["name"] or "") + ("" if is_size else found["index"] or ""), value, line
+
+
+def find_gatherings(text: str) -> list[tuple[str, list[str]]]:
+    """Find the named lists of names, such as `P = [L(:) T(:)]`."""
+    return [(name, re.findall(r"\w+", names)) for name, names in _GATHERING.findall(_bare(text))]
+
+
+def _bare(text: str) -> str:
+    """Remove the remarks, join continued lines, and make all braces square brackets."""
+    text = REMARK.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return re.sub(r"\.\.\. *\n", "\r", text).translate(str.maketrans("{}", "[]"))
 
 
 def _as_json(lists: str) -> str:

@@ -1,6 +1,7 @@
 """The literals in source code, pasted or a whole program. Nothing is ever run."""
 
 import ast
+import platform
 import re
 import textwrap
 import warnings
@@ -10,8 +11,8 @@ from contextlib import suppress
 import numpy as np
 
 from ...errors import listed
-from .brackets import NEGATED, REMARK, find_lists
-from .source import Block, Source
+from .brackets import NEGATED, REMARK, find_gatherings, find_lists
+from .source import PROBE_NAME, Block, NoPatterns, Source
 from .tree import NAMELESS, Tree, located, read_variables
 
 SCRIPTS = (".py", ".m", ".c", ".cpp", ".h", ".java", ".cs", ".js", ".r", ".jl", ".go", ".rs")
@@ -20,7 +21,10 @@ MAX_PYTHON = 1_000_000
 """Python's parser takes much memory, so a longer text is only searched for lists."""
 
 _UNSEPARATED = re.compile(r"[\[(]\s*[-+]?\d[\d.]* +[-+]\d")  # Python would subtract in [1 -1].
-_FOREIGN = re.compile(r"(?m)^([ \t]*)(?:print +[^ (]|[!%][a-z]{2}).*")  # Python 2's, or Jupyter's
+_FOREIGN = re.compile(r"(?m)^([ \t]*)(?:print +[^ (]|[!%]%?[a-z]{2}).*")  # Python 2's, or Jupyter's
+_NUMPY = ("np", "numpy", "torch")
+_SCALAR = re.compile(r"(?:u?int|float|bool)\d*_?")
+_PACKED = "each number packs a row's bits. Write out its cells, as 1 and 0."
 _CONVERSION = re.compile(
     r"(?i).*(?:array|tensor|mat|matrix|strip)|v?stack|astype|copy|tolist|flatten|ravel|squeeze"
     r"|(?:u?int|float)\d*|split(?:lines)?|replace|atleast_2d|expand_dims"
@@ -37,10 +41,81 @@ def read_code(text: str, suffix: str, source: Source) -> list[Block]:
         for found in find_lists(text, source):
             program.add(*found)
     if not module and suffix in SCRIPTS:
-        source.note("nothing is run, so its lists were read as they are written.")
+        cause = program.problem or "nothing is run"
+        source.note(f"{cause}, so its lists were read as they are written.")
     if lines := listed((f"line {line}" for line in sorted(program.computed)), 4):
         source.note(f"nothing is run, so what is computed or changed on {lines} is missing.")
-    return read_variables(program.variables, source)
+    variables = program.variables
+    if suffix in SCRIPTS and not text.lstrip().startswith("["):
+        # With no name, a list may as well be a probe, an index or a size.
+        source.skipped = [name for name in variables if name.startswith(NAMELESS)]
+        variables = {name: value for name, value in variables.items() if name not in source.skipped}
+        if not variables:
+            _explain_nothing(text, source)
+    source.is_program, source.is_matlab = True, suffix == ".m"
+    gathered = _gatherings(module) if module else find_gatherings(text)
+    return read_variables(variables, source, gathered=gathered)
+
+
+def notebook_code(notebook: Tree, source: Source) -> tuple[str, str]:
+    """Return a Jupyter notebook's code cells as one program, and the suffix of its language."""
+    with source.parsing("it is no notebook of version 4", "Save it again in Jupyter."):
+        cells = ["".join(c["source"]) for c in notebook["cells"] if c["cell_type"] == "code"]
+        suffix = notebook.get("metadata", {}).get("language_info", {}).get("file_extension", ".py")
+        return "\n".join(cells), suffix.lower()
+
+
+def _explain_nothing(text: str, source: Source) -> None:
+    """Refuse a program that names no list of cells."""
+    if packed := re.search(r"0[xXb]\w+\s*,\s*0[xXb]", text):
+        raise source.error(_PACKED, text.count("\n", 0, packed.start()) + 1)
+    raise NoPatterns(
+        f"{source.where}: it gives no name to a list of cells, as `a = [1, -1, 1]` would. A "
+        "program must save any patterns that it computes, as assoc runs nothing."
+    )
+
+
+def _gatherings(module: ast.Module) -> list[tuple[str, list[str]]]:
+    """Find the lists of variables, under the name that each is given, or is passed to."""
+    assigned, passed = [], []
+    appended: dict[str, list[str]] = {}
+    for node in ast.walk(module):
+        match node:
+            case ast.Assign([ast.Name() | ast.Attribute() as target], value):
+                assigned.append((_name(target), _members(value)))
+            case ast.Call(ast.Attribute(owner, "append"), [item]):
+                appended.setdefault(_name(owner), []).extend(_members(item))
+            case ast.Call(function, [ast.List() as items, *_]):
+                passed.append((ast.unparse(function).rpartition(".")[2], _members(items)))
+    return [*assigned, *appended.items(), *passed]
+
+
+def _members(node: ast.expr) -> list[str]:
+    """List the variables that an expression gathers or converts. Anything else in it is ''."""
+    match node:
+        case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items):
+            return [name for item in items for name in _members(item)]
+        case ast.Name() | ast.Attribute(ast.Name("self")) | ast.Subscript(_, ast.Constant()):
+            return [_name(node)]
+        case ast.Call(function, [first, *_]) if _is_function(function):
+            return _members(first)
+        case ast.Call(ast.Attribute(owner)) | ast.Attribute(owner):
+            return _members(owner)
+    return [""]
+
+
+def _is_function(callee: ast.expr) -> bool:
+    """Tell a plain function, or one of NumPy's, from the method of some object."""
+    return ast.unparse(callee).rpartition(".")[0] in ("", *_NUMPY)
+
+
+def _may_convert(call: ast.Call) -> bool:
+    """Tell whether a call may return the cells that it is given, unlike `recall(W, [...])`."""
+    module, _, function = ast.unparse(call.func).rpartition(".")
+    has_one_input = all(isinstance(other, ast.Constant | ast.Tuple) for other in call.args[1:])
+    is_helper = not module and has_one_input and not PROBE_NAME.search(function)
+    is_known = _CONVERSION.fullmatch(function) or function in ("transpose", "reshape", "join")
+    return bool(is_helper or is_known or module in _NUMPY or function[:1].isupper())
 
 
 class _Program:
@@ -52,11 +127,18 @@ class _Program:
         self.uses = Counter[str]()
         self.constants: dict[str, Tree] = {}  # single cells, as in `X, _ = 1, -1`, and sizes
         self.computed: set[int] = set()  # the lines that would change cells
+        self.problem = ""  # why Python's parser was not used
 
     def parsed(self) -> ast.Module | None:
-        if len(self.text) <= MAX_PYTHON and not _UNSEPARATED.search(REMARK.sub("", self.text)):
-            with suppress(SyntaxError, RecursionError), warnings.catch_warnings(action="ignore"):
-                return ast.parse(self.text)
+        if len(self.text) > MAX_PYTHON:
+            self.problem = "it is too long to parse as Python"
+        elif not _UNSEPARATED.search(REMARK.sub("", self.text)):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    return ast.parse(self.text)
+            except (SyntaxError, RecursionError) as error:
+                where = f"line {line}" if (line := getattr(error, "lineno", 0)) else "it"
+                self.problem = f"Python {platform.python_version()} cannot parse {where}"
         return None
 
     def add(self, name: str, value: Tree, line: int) -> None:
@@ -83,6 +165,8 @@ class _Program:
                     self.visit(item, "", is_whole=True)
             case ast.BinOp(ast.List(items), _, _) | ast.BinOp(_, _, ast.List(items)):
                 self.computed |= {node.lineno} if any(map(self.literal, items)) else set()
+            case ast.Call() if name and not _may_convert(node) and not self.is_method(node):
+                self.visit(node, "")  # The name is for its result, and not for its arguments.
             case ast.expr() if is_kept:
                 self.add(name, value, node.lineno)
             case _:
@@ -119,12 +203,14 @@ class _Program:
                 return self.drawing(text, node)
             case ast.Constant(int(value)) if value > 1 and self.is_packed(node):
                 packed = located(hex(value), node.lineno)
-                packed.fault = "each number packs a row's bits. Write out its cells, as 1 and 0."
+                packed.fault = _PACKED
                 return packed
             case ast.Constant(int(value) | float(value)):
                 return value
             case ast.Name(name):
                 return self.constants.get(name)
+            case ast.Attribute(ast.Name("np"), "True_" | "False_" as truth):
+                return truth == "True_"
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 found, is_minus = self.literal(operand), isinstance(sign, ast.USub)
                 if is_minus and isinstance(found, list):
@@ -155,6 +241,10 @@ class _Program:
                 return self.call(node)
         return None
 
+    def is_method(self, node: ast.Call) -> bool:
+        """Tell whether it calls a method of a literal."""
+        return isinstance(node.func, ast.Attribute) and bool(self.literal(node.func.value))
+
     def is_packed(self, node: ast.Constant) -> bool:
         is_bits = self.lines[node.lineno - 1].startswith(("0x", "0X", "0b"), node.col_offset)
         return is_bits and not (self.source.takes_shades or self.source.preparation.symbols)
@@ -167,11 +257,13 @@ class _Program:
         if owner and isinstance(owner, list | str) and function != "join":
             return self.applied(function, owner, arguments, node)
         first, *others = arguments if node.args else [None]
+        if isinstance(first, int | float) and _SCALAR.fullmatch(function):
+            return first
         if isinstance(first, str) and function in ("mat", "matrix"):
             return first.replace(";", "\n")
         if not _is_long(first) and not (function.endswith("array") and isinstance(first, list)):
             return None
-        if module in ("np", "numpy", "torch") or function in ("transpose", "reshape", "reversed"):
+        if module in _NUMPY or function in ("transpose", "reshape", "reversed"):
             return self.applied(function, first, others, node)
         lists = [v for v in others if isinstance(v, list) and not re.search(r"[2-9]|1\d", str(v))]
         return None if lists[1:] else [first, *lists] if lists else first
@@ -198,7 +290,8 @@ class _Program:
         written = "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
         if "\n" in written and "\n" not in text:
             rows = [row for _, row in re.findall(r"""(["'])(.*?)\1""", written)]
-            text = "\n".join(rows) if "".join(rows) == text else text
+            if "".join(rows) == text:
+                return located("\n".join(rows), node.lineno)
         line = node.lineno + text.startswith("\n")
         if "\n" in text and (indent := text.rpartition("\n")[2]).isspace():
             is_indented = all(row.startswith(indent) for row in text.split("\n") if row.strip())

@@ -256,7 +256,12 @@ def _header_shape(header: Line, pictures: list[Lines], is_padded: bool, source: 
         is_stacked = len(pictures) == 1 and across == columns
         is_unfolded = width == rows * columns or (len(pictures) == 1 and 1 in (total, width))
         is_allowed = not source.required or (rows, columns) in (source.required, vector)
-        if not rest and count in ([], [patterns]) and is_allowed and (rows > 1 or not is_padded):
+        if (
+            not rest
+            and count in ([], [patterns], [rows * columns])
+            and is_allowed
+            and (rows > 1 or not is_padded)
+        ):
             ranks[rows, columns] = 3 if is_whole else 2 if is_stacked else is_unfolded
     shapes = sorted(shape for shape, rank in ranks.items() if rank == max(1, *ranks.values()))
     if len(shapes) != 1:

@@ -20,6 +20,7 @@ _WRAPPINGS = {  # each a quick test, and the expression to remove
     ">>> ": r"^(?:>>>|\.\.\.) ",
     "# type: ": r"^# (?:name: |type: (?:bool )?matrix$|(?:rows|columns): \d+$)",
 }
+_OPEN_QUOTE = re.compile(r'(?:^|[,;\t])"(?:[^"]|"")*+$')
 _QUOTED = re.compile(r'"[^"]*"')
 # No leading zeros: 0001 is a row of four cells, not the number one.
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?(?:[eE][-+]?[0-9]+)?")
@@ -38,6 +39,16 @@ def unwrapped(text: str) -> str:
     for mark, wrapping in _WRAPPINGS.items():
         text = re.sub(f"(?m){wrapping}", "", text) if mark in text else text
     return text
+
+
+def with_whole_records(lines: list[str]) -> list[str]:
+    """Join a record that a quoted line break splits. The lines after it keep their numbers."""
+    odd = [at for at, line in enumerate(lines) if line.count('"') % 2]
+    for start, end in zip(odd[::2], odd[1::2], strict=False):
+        record = " ".join(lines[start : end + 1])
+        if _OPEN_QUOTE.search(lines[start]) and delimiter_of(record):
+            lines[start : end + 1] = [record, *[""] * (end - start)]
+    return lines
 
 
 def unframed(line: str) -> str:

@@ -8,11 +8,13 @@ from ...errors import AssocError, listed
 from .code import SCRIPTS
 from .parse import SUFFIXES, is_image
 
-_CLUTTER = re.compile(r"\.|__|readme\b|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
-_PROJECT_FILE = re.compile(
-    r"licen[cs]e.*|makefile|requirements.*|cmakelists.txt|weights.npz|(?:labels?|config)\..*"
-    r"|.*\.(?:ipynb|pyc|sh|bat|md|toml|cfg|ini|log|html|pdf|docx?|xcf|psd|zip|exe|sln|\w*proj)",
+_CLUTTER = re.compile(r"\.|__|~\$|readme\b|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
+_PROJECT_NAME = re.compile(
+    r"(?:licen[cs]e|makefile|labels?|config)(?:\..*)?|(?:requirements.*|cmakelists)\.txt|weights\.npz",
     re.IGNORECASE,
+)
+_PROJECT_SUFFIX = re.compile(
+    r"\.(?:ipynb|pyc|sh|bat|md|toml|cfg|ini|log|html|pdf|docx?|xcf|psd|zip|exe|sln|\w*proj)"
 )
 
 
@@ -48,12 +50,19 @@ def _is_alike(suffix: str, usual: str) -> bool:
 
 def _files(folder: Path) -> list[Path]:
     """List the folder's own files that may hold patterns."""
-    files = [p for p in _entries(folder) if p.is_file() and not _PROJECT_FILE.fullmatch(p.name)]
+    files = [p for p in _entries(folder) if p.is_file() and not _is_project_file(p)]
     suffixes = {path.suffix.lower() for path in files}
     # Beside images, a file of an unknown kind is more likely an editor's than a drawing.
     images = set(filter(is_image, suffixes))
     wanted = images | SUFFIXES if images else suffixes - {*SCRIPTS}
     return [path for path in files if path.suffix.lower() in wanted]
+
+
+def _is_project_file(path: Path) -> bool:
+    """Tell a licence, a log or the like. An image is a pattern whatever its name."""
+    suffix = path.suffix.lower()
+    is_named_so = _PROJECT_NAME.fullmatch(path.name) and not is_image(suffix)
+    return bool(is_named_so or _PROJECT_SUFFIX.fullmatch(suffix))
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -2,9 +2,10 @@
 
 import io
 import math
+from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 
 from ...arrays import Mask, Numbers
 from ...preparation import Pictures
@@ -15,35 +16,45 @@ MAX_PIXELS = 50_000_000
 _PHOTOMETRIC = 262
 """The TIFF tag that is 0 if white is zero. Pillow applies it only up to 8 bits."""
 
+_WITH_FRAMES = ("GIF", "PNG", "TIFF", "WEBP")
+"""The formats whose frames are pictures. In others they are layers, or previews."""
+
 
 def read_image(data: bytes, source: Source) -> list[Block]:
-    """Read an image of any kind that Pillow opens."""
+    """Read each frame of an image of any kind that Pillow opens."""
     source.limit(math.prod(source.required or ()), MAX_PIXELS, "pixels in `shape=`")
     source.used |= {"cutoff"} if source.preparation.symbols else {"cutoff", "ink"}
-    pixels, opaque = _pixels(_decoded(data, source))
-    opaque = None if opaque is None or opaque.all() else opaque[None]
-    return [Block(Pictures(pixels[None], is_image=True, opaque=opaque), None, "image")]
+    blocks = []
+    problem = "it is damaged, or is no kind of image that Pillow reads"
+    with source.parsing(problem, "Save it again as an 8-bit PNG."):
+        for frame in _frames(data, source):
+            pixels, opaque = _pixels(frame)
+            opaque = None if opaque is None or opaque.all() else opaque[None]
+            blocks.append(Block(Pictures(pixels[None], True, opaque), None, "image"))
+    if len(blocks) > 1:
+        source.note("each frame was read as a pattern.")
+    return blocks
 
 
-def _decoded(data: bytes, source: Source) -> Image.Image:
+def _frames(data: bytes, source: Source) -> Iterator[Image.Image]:
+    """Yield each frame, upright. The limit on pixels is for all of them together."""
     Image.init()
     # Pillow hands EPS to another program to run.
     formats = ["PNG", *(name for name in Image.OPEN if name != "EPS")]
-    with source.parsing("not an image, or damaged", "Save it again as PNG."):
-        try:
-            image = Image.open(io.BytesIO(data), formats=formats)
-        except Image.DecompressionBombError as error:
-            raise source.error(f"over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from error
-        source.limit(image.width * image.height, MAX_PIXELS, "pixels")
-        if getattr(image, "is_animated", False):
-            source.note("only the first frame was read.")
-        image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-    return image
+    try:
+        image = Image.open(io.BytesIO(data), formats=formats)
+    except Image.DecompressionBombError as error:
+        raise source.error(f"over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from error
+    size = 0
+    for frame in ImageSequence.Iterator(image) if image.format in _WITH_FRAMES else [image]:
+        source.limit(size := size + frame.width * frame.height, MAX_PIXELS, "pixels")
+        frame.load()
+        ImageOps.exif_transpose(frame, in_place=True)
+        yield frame
 
 
 def _pixels(image: Image.Image) -> tuple[Numbers, Mask | None]:
-    """Return grey or RGB bytes, or floats for greys of over 8 bits, and where they are opaque."""
+    """Return grey or RGB bytes, or deeper greys as `uint16` or floats, and which are opaque."""
     if image.mode.startswith(("I", "F")):
         shades = np.asarray(image, np.float32)
         opaque = shades != image.info.get("transparency", np.nan)
@@ -51,7 +62,8 @@ def _pixels(image: Image.Image) -> tuple[Numbers, Mask | None]:
         if getattr(image, "tag_v2", {}).get(_PHOTOMETRIC) == 0:
             white = 65535 if image.mode.startswith("I") else np.nan_to_num(shades).max()
             shades = white - shades
-        return shades, opaque
+        is_16_bit = image.mode.startswith("I") and 0 <= shades.min() <= shades.max() <= 65535
+        return shades.astype(np.uint16) if is_16_bit else shades, opaque
     if image.mode in ("1", "L", "RGB") and not image.has_transparency_data:
         pixels = np.asarray(image.convert("L") if image.mode == "1" else image)
         return 255 - pixels if image.format == "XBM" else pixels, None  # whose ink Pillow whitens

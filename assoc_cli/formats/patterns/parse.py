@@ -7,14 +7,14 @@ from functools import cache
 from pkgutil import resolve_name
 
 from ..files import MAX_FILE_BYTES, decode
-from .code import SCRIPTS, read_code
+from .code import SCRIPTS, notebook_code, read_code
 from .drawing import Document, read_drawing
-from .fields import plain, unwrapped
+from .fields import plain, unwrapped, with_whole_records
 from .pairing import arrow_tree, has_arrows
 from .recall_output import from_csv, from_json
 from .source import MAX_LINES, Block, Source
 from .symbols import Symbols
-from .table import read_table
+from .table import arff_as_csv, read_table
 from .tree import json_tree, read_document
 
 # Each binary parser, with its suffixes and its first bytes. It is imported only when it is needed.
@@ -22,6 +22,7 @@ _PARSERS = {
     "patterns.arrays:read_npy": ((".npy",), (b"\x93NUMPY",)),
     "patterns.arrays:read_zip": ((".npz", ".xlsx", ".xlsm"), (b"PK\x03\x04",)),
     "patterns.arrays:read_mat": ((), (b"MATLAB 5",)),
+    "patterns.arrays:read_idx": ((), (b"\0\0\x08\x01", b"\0\0\x08\x02", b"\0\0\x08\x03")),
     "font:read_font": ((".bdf", ".pcf"), (b"STARTFONT", b"\x01fcp")),
     "patterns.images:read_image": ((), (b"\x89PNG",)),
 }
@@ -35,7 +36,6 @@ _REFUSALS = {
     ".ttf .otf": "it is a scalable font. Draw from it with `text=` and `font=`.",
     ".hex": "it is a font in Unifont's hex format. Convert it to BDF, as hex2bdf does.",
     ".jsonl": "it has a JSON value on each line. Put commas between them, and [ ] around all.",
-    ".ipynb": "it is a notebook. Export it as a .py script, or paste its lists into a text file.",
 }
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _UTF_16 = re.compile(rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")
@@ -80,7 +80,9 @@ def parse(data: bytes, suffix: str, source: Source) -> list[Block]:
 def _parse_text(text: str, suffix: str, source: Source) -> list[Block]:
     """Parse JSON, YAML, pairs with arrows, a program, a table or a drawing."""
     source.limit(text.count("[") + text.count("{"), MAX_LINES, "lists")
-    text = unwrapped(text)
+    if suffix == ".ipynb":
+        text, suffix = notebook_code(json_tree(text, source), source)
+    text = arff_as_csv(text) if suffix == ".arff" else unwrapped(text)
     is_yaml = suffix in (".yaml", ".yml")
     if suffix == ".json" or (not is_yaml and _JSON.match(text)):
         root = json_tree(text, source)
@@ -97,7 +99,7 @@ def _parse_text(text: str, suffix: str, source: Source) -> list[Block]:
     blocks = read_code(plain(text), suffix, source) if is_code or _LIST.search(opening) else []
     if not re.search(r"[ ,;\t]", opening[-1000:]):
         source.limit(len(text) - text.count("\n"))  # Refuse a huge drawing before any slow work.
-    lines = text.removesuffix("\n").split("\n")
+    lines = with_whole_records(text.removesuffix("\n").split("\n"))
     return blocks if blocks or suffix in SCRIPTS else read_lines(lines, source)
 
 

@@ -9,13 +9,23 @@ from .source import Source
 from .tree import Tree
 
 _SUMMARY = re.compile(r"Recalled [\d,]+ of \d")
+_SIDES = ("bitmap", "target")
 
 
 def from_json(root: Tree) -> Tree:
     """Take the states from recall's results, or give None for any other tree."""
     results = root.get("results") if isinstance(root, dict) else None
     if isinstance(results, list) and all(isinstance(r, dict) and "state" in r for r in results):
-        return {"shape": None, "patterns": [*map(_record, results)]}
+        records = [*map(_record, results)]
+        # Among the numbers of bipolar units, 0 is an unknown cell. CSV does not name its units.
+        settings = root.get("settings")
+        is_bipolar = isinstance(settings, dict) and settings.get("units") != "binary"
+        if is_bipolar or any("-1" in str(r.get(side)) for r in records for side in _SIDES):
+            for record in records:
+                record |= {
+                    side: _zero_as_unknown(record[side]) for side in _SIDES if side in record
+                }
+        return {"shape": None, "patterns": records}
     return None
 
 
@@ -37,6 +47,12 @@ def _record(result: dict[str, Tree]) -> Tree:
     sides = {"bitmap": result["state"], "target": result.get("y")}
     lists = {key: v.split() if isinstance(v, str) else v for key, v in sides.items() if v}
     return {"name": result.get("probe"), **lists}
+
+
+def _zero_as_unknown(cells: Tree) -> Tree:
+    if isinstance(cells, list):
+        return [*map(_zero_as_unknown, cells)]
+    return "?" if cells in (0, "0") else cells
 
 
 def _is_continued(row: dict[str, str], other: dict[str, str]) -> bool:

@@ -10,23 +10,46 @@ from itertools import groupby
 
 import numpy as np
 
-from ...arrays import Cells, Numbers, Shape
+from ...arrays import Cells, Mask, Numbers, Shape
 from ...errors import AssocError, counted
+from ...labels import Key, as_label
 from ...patterns import Patterns, shape_text
 from ...preparation import Pictures
 from .source import SET_NAME, Block, Source, excerpt
+
+UNDIVIDED = "`cutoff=` leaves every cell alike, as the shades run from"
 
 
 def to_patterns(blocks: list[Block], source: Source) -> Patterns:
     """Make patterns of one shape from a file's blocks of numbers."""
     stacks, shape = cut_into_pictures(blocks, source)
+    keys, numbers = _keys_and_numbers(blocks, [*map(len, stacks)], source)
     prepared: list[Cells] = []
+    start = 0
     for block, pictures in zip(blocks, stacks, strict=True):
-        cells = source.preparation.cells(pictures, shape, source.masks, source.note)
+        masks = masks_for(pictures, keys[start : start + len(pictures)], start, shape, source)
+        cells = source.preparation.cells(pictures, shape, source.note, masks, source.stored)
         if cells.shape[1:] != shape:
-            raise _odd_one_out(block, sum(map(len, prepared)) + 1, cells.shape[1:], shape, source)
+            raise _odd_one_out(block, start + 1, cells.shape[1:], shape, source)
         prepared.append(cells.reshape(len(cells), -1))
-    return _named(prepared, shape, blocks, source)
+        start += len(cells)
+    cells = np.concatenate(prepared)
+    if isinstance(source.preparation.cutoff, float) and cells.min() == cells.max():
+        _note_shades(stacks, source)
+    classes = tuple(class_name or name or "" for class_name, name in keys)
+    has_classes = any(class_name for class_name, _ in keys) and all(classes)
+    # Headings name the cells only if each row is one pattern, as it stands.
+    is_by_rows = source.layout in (None, "rows") and not source.preparation.fit
+    return Patterns(
+        cells,
+        shape,
+        tuple(name for _, name in keys),
+        classes=classes if has_classes else None,
+        numbers=numbers,
+        column_names=source.columns
+        if is_by_rows and len(source.columns or ()) == cells.shape[1]
+        else None,
+    )
 
 
 def cut_into_pictures(blocks: list[Block], source: Source) -> tuple[list[Pictures], Shape]:
@@ -40,33 +63,95 @@ def cut_into_pictures(blocks: list[Block], source: Source) -> tuple[list[Picture
         else Pictures(_cut(block, source, alone=len(blocks) == 1))
         for block in blocks
     ]
+    if source.layout == "tiles":
+        stacks = [_tiles(pictures, source) for pictures in stacks]
     shape = _common_shape(stacks, source)
     source.limit(sum(map(len, stacks)) * math.prod(shape))
     # An image of one row is resized to a required shape. Any other vector is folded into it.
     return [p if p.is_image and source.required else p.folded(shape) for p in stacks], shape
 
 
-def _named(prepared: list[Cells], shape: Shape, blocks: list[Block], source: Source) -> Patterns:
-    """Join each block's cells, under the names, numbers and classes that the blocks give."""
-    are_all_sets = min(map(len, prepared)) > 1
-    origins: list[Block] = []
-    for block, cells in zip(blocks, prepared, strict=True):
-        if len(cells) > 1:
-            # The name of several patterns is their class, unless it is just what the set is called.
-            is_class = len(blocks) > 1 and (are_all_sets or block.rows.ndim == 3)
-            block.name = (
-                block.name if is_class and not SET_NAME.fullmatch(block.name or "") else None
+def masks_for(
+    pictures: Pictures, keys: list[Key], start: int, frame: Shape, source: Source
+) -> list[Mask]:
+    """Find the mask of each picture, if there are masks. `start` is their place in the file."""
+    if source.masks is None:
+        return []
+    found = []
+    for place, key in enumerate(keys, source.first + start):
+        mask = source.masks.bitmaps[source.masks.pairing.position(key, place)]
+        if 1 in (*mask.shape, *pictures.shape) and mask.size == math.prod(pictures.shape):
+            mask = mask.reshape(pictures.shape)
+        if mask.shape not in (pictures.shape, frame):
+            sizes = (
+                f"the mask is {shape_text(mask.shape)}, and the probe {shape_text(pictures.shape)}"
             )
-        origins += [block] * len(cells)
-    names = [block.name for block in origins]
-    names = [source.stem] if names == [None] and blocks[0].number is None else names
-    # A lone surrogate, from a JSON escape or a file's name, could be neither printed nor saved.
-    labels = tuple(name and name.encode(errors="replace").decode() for name in names)
-    numbers = tuple(block.number or place for place, block in enumerate(origins, 1))
-    classes = tuple(block.class_name or block.name or "" for block in origins)
-    has_classes = any(block.class_name for block in blocks) and all(classes)
-    cells = np.concatenate(prepared)
-    return Patterns(cells, shape, labels, classes=classes if has_classes else None, numbers=numbers)
+            if not (source.preparation.shape or source.preparation.fit):
+                raise source.error(f"{sizes}. Give a `mask=` of that shape.")
+            source.note("the mask has another size than the picture, and was stretched over it.")
+        found.append(mask)
+    return found
+
+
+def _tiles(pictures: Pictures, source: Source) -> Pictures:
+    source.used.add("layout")
+    if not (shape := source.wanted):
+        raise source.error('`layout="tiles"` needs the size of a tile. Give `shape=`.')
+    if pictures.shape[0] % shape[0] or pictures.shape[1] % shape[1]:
+        problem = (
+            f"{shape_text(pictures.shape)} is no whole number of tiles of {shape_text(shape)}."
+        )
+        raise source.error(f"{problem} Check `shape=`, and remove any margins and gaps.")
+    return pictures.tiles(shape)
+
+
+def _note_shades(stacks: list[Pictures], source: Source) -> None:
+    """Say how far the shades run, where a cutoff has not divided them."""
+    if shades := [p.values[p.values == p.values] for p in stacks if p.values.dtype != np.int8]:
+        values = np.concatenate(shades)
+        if values.size and values.min() < values.max():
+            source.note(f"{UNDIVIDED} {values.min():g} to {values.max():g}. Give one between.")
+
+
+def _keys_and_numbers(
+    blocks: list[Block], counts: list[int], source: Source
+) -> tuple[list[Key], tuple[int, ...]]:
+    """Give each pattern the class, name and number of its block, which holds so many."""
+    keys: list[Key] = []
+    numbers: list[int] = []
+    are_all_sets = min(counts) > 1
+    for block, count in zip(blocks, counts, strict=True):
+        name = block.name
+        if count > 1:
+            # The name of several patterns is their class, unless it is just what the set is called.
+            is_class = len(blocks) > 1 and (are_all_sets or getattr(block.rows, "ndim", 0) == 3)
+            name = name if is_class and not SET_NAME.fullmatch(name or "") else None
+        elif len(blocks) == 1 and name is None and block.number is None:
+            name = source.stem
+        class_name = source.class_name or block.class_name
+        class_name = class_name and as_label(class_name)
+        if len(block.labels) == count:
+            keys += [(class_name, label) for label in block.labels]
+        else:
+            keys += [(class_name, name and as_label(name))] * count
+        numbers += [block.number or len(numbers) + place for place in range(1, count + 1)]
+    return keys, tuple(numbers)
+
+
+def the_one_set(blocks: list[Block], source: Source) -> list[Block]:
+    """Keep the one variable of a program that holds several patterns. The rest may be probes."""
+    counts = Counter[str | None]()
+    for block in blocks:
+        is_as_wide = block.rows.shape[-1] == source.wanted_size
+        has_rows = source.layout in ("rows", "columns") or (is_as_wide and not source.layout)
+        counts[block.variable] += len(block.rows) if block.rows.ndim == 3 or has_rows else 1
+    sets = [name for name, count in counts.items() if count > 1]
+    if len(counts) == 1 or not sets:
+        return blocks
+    if len(sets) > 1 or 2 * counts[sets[0]] <= counts.total():
+        raise source.error("more than one of its variables may be the patterns, or the probes.")
+    source.skipped += [name for name in counts if name and name != sets[0]]
+    return [block for block in blocks if block.variable == sets[0]]
 
 
 def stack_variables(blocks: list[Block]) -> list[Block]:
@@ -92,6 +177,8 @@ def _cut(block: Block, source: Source, *, alone: bool) -> Numbers:
     height = len(values)
     if source.layout in ("rows", "columns"):
         return values[:, None]
+    if source.layout == "tiles":
+        return values[None]
     is_one = block.form == "picture" or source.layout == "picture"
     if source.wanted and _divides(
         block, source.wanted, source, may_be_stacked=alone and not is_one
@@ -151,11 +238,15 @@ def _check_ambiguity(block: Block, source: Source, *, alone: bool) -> None:
 
 def _misfit(height: int, width: int, source: Source) -> AssocError:
     """Make the error for a block that cannot be cut into the wanted shape."""
-    (rows, columns), size = source.wanted or (0, 0), source.wanted_size
+    (rows, columns), size = source.wanted or (1, 1), source.wanted_size
     whose = "" if source.given.shape or source.declared else "the network's "
     fix = ' If each column is a pattern, give `layout="columns"`.' if height == size else ""
     if size < width < 2 * size:
-        fix += " If a row ends in a class or targets, head the columns x1,x2...,label or y1,y2..."
+        fix += (
+            " If a row has a class or targets too, head its columns x1,x2... and label or y1,y2..."
+        )
+    elif not (height % rows or width % columns):
+        fix += ' If they stand side by side, give `layout="tiles"`.'
     return source.error(
         f"its {height}x{width} cells cannot be cut into patterns of {whose}{rows}x{columns} "
         f"(rows x columns). That takes rows of {size} cells, or a multiple of "

@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from ...arrays import Cells, Shape
+from ...arrays import Cells, Mask, Shape
 from ...errors import AssocError, Damaged, listed
+from ...labels import MaskPairing
 from ...patterns import MAX_CELLS, shape_text
 from ...preparation import Preparation
 
-Layout = Literal["picture", "rows", "columns"]
+Layout = Literal["picture", "rows", "columns", "tiles"]
 Form = Literal["image", "picture", "drawing", "table"]
 """What a block is, which decides whether it may be cut into several patterns.
 
@@ -31,7 +33,10 @@ SET_NAME = re.compile(
 )
 """A name such as X_train or data, which is that of a whole set and not of one pattern."""
 
-PROBE_NAME = re.compile(r"(?i)test|probe|nois[ey]|query|corrupt|distort|partial")
+PROBE_NAME = re.compile(
+    r"Test|(?i:(?<![a-z]{2})test|probe|noisy|noise(?!less)|query|corrupt|distort|partial|recall|predict)"
+)
+"""What programs call their probes, and the functions that take them."""
 
 
 class NoPatterns(AssocError):
@@ -54,6 +59,14 @@ class Block:
     class_name: str | None = None
     variable: str | None = None  # the key that held it
     number: int | None = None  # of a pattern that the file marks as unnamed
+    labels: Sequence[str] = ()  # of each picture in a stack
+
+
+class Masks(NamedTuple):
+    """The masks for some probes. Like the probes' pictures, they may differ in size."""
+
+    bitmaps: list[Mask]
+    pairing: MaskPairing
 
 
 @dataclass
@@ -69,16 +82,25 @@ class Source:
     layout: Layout | None = None
     only: Sequence[str] = ()
     wants_targets: bool = True
+    all_variables: bool = False
     expected_shape: Shape | None = None  # that of a network's patterns
     expected_count: int | None = None  # of targets
-    masks: Cells | None = None
+    stored: Cells | None = None  # a network's patterns
+    masks: Masks | None = None
 
     # What is known about this file.
+    path: Path | None = None
+    class_name: str | None = None  # that of its folder
+    first: int = 0  # how many patterns the files before it gave
     stem: str | None = None  # names a pattern that is alone in the file and has no name
     declared: Shape | None = None  # the shape that the file states
     target_shape: Shape | None = None
     variables: dict[str, Sequence[int]] = field(default_factory=dict)  # each with its dimensions
     chosen: Sequence[str] = ()  # the variables to read, if not all
+    skipped: list[str] = field(default_factory=list)  # the variables and keys that were not read
+    columns: tuple[str, ...] | None = None  # the headings of a table's cells
+    is_program: bool = False
+    is_matlab: bool = False
     has_explicit_names: bool = False  # then x1 and y1 are two patterns, and not a BAM's pair
     notes: list[str] = field(default_factory=list)
 
@@ -112,6 +134,11 @@ class Source:
         return math.prod(self.wanted or [0])
 
     @property
+    def must_choose(self) -> bool:
+        """Whether it is a program whose patterns must be told from its probes."""
+        return self.is_program and not (self.chosen or self.all_variables)
+
+    @property
     def choices(self) -> str:
         """A sentence that lists the file's variables, if there is a choice among them."""
         held = [f"{excerpt(name)} ({shape_text(size)})" for name, size in self.variables.items()]
@@ -128,6 +155,7 @@ class Source:
         """Record the shape that the file states. A vector may still be folded into rows."""
         if shape and self.required not in (None, shape) and shape != (1, self.wanted_size):
             raise self.error(f"it says that its shape is {shape_text(shape)}. Leave out `shape=`.")
+        self.used |= {"shape"} if shape else set()
         self.declared = self.wanted if shape == (1, self.wanted_size) else shape
 
     def note(self, message: str) -> None:

@@ -120,9 +120,9 @@ class Symbols:
             )
         if not words:
             return (
-                f"{excerpt(stray)} is neither on nor off. If these numbers are shades, say where "
-                'they divide, as with `cutoff=128` or `cutoff="mean"`; else write on as 1 and '
-                "off as 0 or -1, or name what is on with `ink=`."
+                f"{excerpt(stray)} is neither on nor off. If these numbers are shades, all on one "
+                "scale, say where they divide, as with `cutoff=128`; else write on as 1 and off as "
+                "0 or -1, or name what is on with `ink=`."
             )
         if advice := _ADVICE.get(stray):
             return f"{stray} is neither on nor off. {advice}"
@@ -285,7 +285,9 @@ def _padded(blocks: list[Block], source: Source) -> list[list[str]]:
     # Rows of one length that end in spaces were not stripped. Only `shape=` may widen those.
     is_unstripped = len(lengths) == 1 and any(row.endswith(" ") for row in every)
     wanted = source.wanted[1] if source.wanted else 0
-    if inked <= wanted > 0 and (source.required or wanted < width or not is_unstripped):
+    if source.layout == "tiles" and wanted:
+        width = -(-inked // wanted) * wanted
+    elif inked <= wanted > 0 and (source.required or wanted < width or not is_unstripped):
         width = wanted
     elif width > inked:
         source.note("trailing spaces were read as off cells. Give `shape=` if they are not.")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ...arrays import Shape
 from ...errors import counted, listed
+from ...labels import as_label
 from ..files import spreadsheet_original
 from .fields import COMMENT, SIZE, counts_up, delimiter_of, is_blank, number, split_fields, unframed
 from .pairing import TARGET_WORD
@@ -27,11 +28,13 @@ Record = list[str]
 Roles = dict[str, list[int]]
 
 _INDEX = r"|#|id|index|idx|row|no\.?|unnamed: 0"
+_TOTAL = r"(?:grand )?totals?|sum|mean|average"
 _ROLES = {
     "index": _INDEX,
     "target": rf"target.*|out(?:put)?|(?:label|class)_\w|(?:{TARGET_WORD})[ _.\[]?\d+\]?",
     "class": r"labels?|class|digit|category",
     "name": "name",
+    "total": _TOTAL,
     "cell": "(?s:.*)",
 }
 
@@ -43,13 +46,18 @@ class Columns(NamedTuple):
     cells: list[int]
     targets: list[int]
     names: list[int]  # the column of names, then that of classes; either may be missing
+    are_classes: bool = False  # whether the one such column is headed as classes
 
 
 def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block]:
     """Read a block from each record, or none if the text is no such table."""
+    totals = _totals(lines, symbols)
+    lines = ["" if at in totals else line for at, line in enumerate(lines, 1)] if totals else lines
     first, columns = _find_columns(lines, symbols, source)
     if not columns:
         return []
+    for at, word in totals.items():
+        source.note(f"skipped line {at} ({word}), which sums up the others.")
     records = _checked_records(lines, first, columns.headings, symbols, source)
     if source.layout == "columns" and any(columns.headings):
         table = [*map(list, zip(*(fields for _, fields in records), strict=False))]
@@ -62,11 +70,48 @@ def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block
         if columns.targets:
             block.target = _block([fields[c] for c in columns.targets], line, name, symbols, source)
         blocks.append(block)
+    names = [block.name for block in blocks]
+    if columns.are_classes and None not in names and len(set(names)) < len(names):
+        for block in blocks:
+            block.class_name = block.name
     is_bare = not (columns.names or columns.targets or source.declared)
-    is_one = is_bare or source.layout in ("picture", "columns")
+    is_one = is_bare or source.layout in ("picture", "columns", "tiles")
     if is_one and {len(block.rows) for block in blocks} == {1}:
         return [Block([b.rows[0] for b in blocks], None, "table", [b.lines[0] for b in blocks])]
     return blocks
+
+
+def are_cell_headings(headings: Record) -> bool:
+    """Tell whether columns under these headings are sure to be read as cells, in this order."""
+    others = "|".join(pattern for role, pattern in _ROLES.items() if role not in ("cell", "total"))
+    return len(headings) > 2 and all(
+        re.fullmatch(r"[^\W\d]+(?:[ -][^\W\d]+)*", heading)
+        and not re.fullmatch(f"{others}|[yt]|x+|_+|true|false|none|null|nan", heading.lower())
+        for heading in headings
+    )
+
+
+def arff_as_csv(text: str) -> str:
+    """Rewrite Weka's list of attributes as a header row. The lines keep their numbers."""
+    names = re.findall(r"""(?im)^@attribute\s+(?:'(.*?)'|"(.*?)"|(\S+))""", text)
+    header = ",".join(f'"{"".join(name)}"' for name in names)
+    return re.sub(
+        r"(?im)^@(?:(data)|relation|attribute)\b.*", lambda at: header * bool(at[1]), text
+    )
+
+
+def _totals(lines: list[str], symbols: Symbols) -> dict[int, str]:
+    """Find the last rows that are headed Total or the like, and are no drawn patterns."""
+    totals = {}
+    for at, fields in _records(lines, range(len(lines), max(len(lines) - _SAMPLE, 1), -1)):
+        words = [field.strip() for field in fields if field.strip() and number(field) is None]
+        if len(words) == 1 and re.fullmatch(f"(?i:{_TOTAL}):?", words[0]):
+            values = {number(field) for field in fields} - {None}
+            if values - {1, 0, -1} or (words[0].lower() == "total" and "r1c1" not in lines[0]):
+                totals[at] = words[0]
+        elif _is_data(fields, symbols):
+            break
+    return totals
 
 
 def _block(fields: Record, line: int, name: str | None, symbols: Symbols, source: Source) -> Block:
@@ -85,10 +130,11 @@ def _block(fields: Record, line: int, name: str | None, symbols: Symbols, source
 
 
 def _name(field: str, source: Source) -> str | None:
-    """Read a name. Among shades, it may be a whole number that was saved as 7.000e+00."""
-    if source.takes_shades and (value := number(field)) is not None:
+    """Read a name. A whole number may have been saved as 7,0 or, among shades, as +7."""
+    value = number(field)
+    if value is not None and (source.takes_shades or re.fullmatch(r"\d+,0", field.strip())):
         return f"{value:.15g}"
-    return spreadsheet_original(field.strip()) or None
+    return as_label(spreadsheet_original(field.strip())) or None
 
 
 def _checked_records(
@@ -122,8 +168,7 @@ def _records(lines: list[str], numbers: Iterable[int]) -> Iterator[tuple[int, Re
 
 def _find_columns(lines: list[str], symbols: Symbols, source: Source) -> tuple[int, Columns | None]:
     """Find the line of the first record, and the columns' roles, from lines all over the file."""
-    spread = range(_SAMPLE + 1, len(lines) + 1, len(lines) // _SAMPLE + 1)
-    sample = dict(_records(lines, [*range(1, min(len(lines), _SAMPLE) + 1), *spread]))
+    sample = _sample(lines, symbols)
     if not (data := {line: fields for line, fields in sample.items() if _is_data(fields, symbols)}):
         return 0, None
     width = mode(map(len, data.values()))
@@ -152,6 +197,21 @@ def _find_columns(lines: list[str], symbols: Symbols, source: Source) -> tuple[i
     first = min(at for at, t in texts.items() if at in body or not _TITLE.fullmatch(t))
     is_named = all(_NAMED.match(lines[line - 1]) for line in data if line >= first)
     return first, _columns_by_content([*body.values()], is_named, symbols, source)
+
+
+def _sample(lines: list[str], symbols: Symbols) -> dict[int, Record]:
+    """Take records from all over the file, and every one around the first of the usual width."""
+    end, step = len(lines) + 1, len(lines) // _SAMPLE + 1
+    numbers = {*range(1, min(end, _SAMPLE + 1)), *range(_SAMPLE + 1, end, step)}
+    # A few records may follow a long remark.
+    for tried in (numbers, range(max(1, end - _SAMPLE), end)):
+        widths = {at: len(f) for at, f in _records(lines, sorted(tried)) if _is_data(f, symbols)}
+        if widths:
+            usual = mode(widths.values())
+            top = min(at for at, width in widths.items() if width == usual)
+            numbers |= {*range(max(1, top - step - _SAMPLE), min(end, top + _SAMPLE))}
+            break
+    return dict(_records(lines, sorted(numbers)))
 
 
 def _headings(line: str, width: int) -> Record:
@@ -190,10 +250,16 @@ def _columns_by_headings(
     if any(headings[c] == "row" for c in roles["name"]):
         raise source.error("a pattern takes several rows. Keep only the cells, and give `shape=`.")
     names = sorted(roles["name"], key=lambda c: (headings[c] != "name", headings[c] == "id"))
-    if unused := [*names[1:], *roles["class"][1:]]:
+    if unused := [*names[1:], *roles["class"][1:], *roles["total"]]:
         source.note(f"left out what is under {listed(excerpt(typed[c]) for c in unused)}.")
     cells, targets = _cells_and_targets(roles, headings, source)
-    return Columns(typed, cells, targets, names[:1] + roles["class"][:1])
+    source.columns = tuple(typed[c] for c in cells)
+    if source.preparation.cutoff == "mean" and not _are_numbered(list(source.columns)):
+        source.note(
+            "each row was divided at its own mean, which suits only columns that measure one thing "
+            "on one scale. Otherwise make each column 1 or 0 yourself."
+        )
+    return Columns(typed, cells, targets, names[:1] + roles["class"][:1], are_classes=not names)
 
 
 def _roles(headings: Record, body: list[Record], symbols: Symbols, source: Source) -> Roles:
@@ -212,6 +278,8 @@ def _roles(headings: Record, body: list[Record], symbols: Symbols, source: Sourc
         if role == "index":
             are_distinct = len({*map(number, entries)} - {None}) == len(entries)
             role = role if are_distinct and heading != "id" else "name"
+        elif role == "total":  # Among features that are on or off, it is one more.
+            role = role if is_numbered else "cell"
         elif role == "target" and ((is_alone and has_shades) or not all(map(symbols.row, entries))):
             role = "class"
         elif role == "cell" and is_alone and is_numbered:
@@ -266,11 +334,17 @@ def _columns_by_content(
     return Columns([""] * width, [c for c in range(width) if c != edges[0]], [], edges[:1])
 
 
-def _label_score(edge: int, body: list[Record]) -> int:
-    """Score how likely an outer column of shades is labels: few integers, unlike the next."""
+def _label_score(edge: int, body: list[Record]) -> tuple[bool, bool, int, int]:
+    """Rank how likely an outer column of shades is labels.
+
+    Labels are a few whole numbers. Unlike a picture's margin, they vary or are no shade of it, and
+    they do not follow the next column.
+    """
     labels = {number(fields[edge]) or 0.0 for fields in body}
     are_few = len(labels) <= 62 and all(label.is_integer() for label in labels)
-    return are_few * sum(fields[edge] != fields[abs(edge - 1)] for fields in body)
+    shades = {*map(number, {field for fields in body for field in fields[1:-1]})}
+    unlike = sum(fields[edge] != fields[abs(edge - 1)] for fields in body)
+    return are_few, len(labels) > 1 or not labels <= shades, unlike, -len(labels)
 
 
 def _series(heading: str) -> str:

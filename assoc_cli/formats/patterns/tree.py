@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, permutations
 from typing import Any
@@ -18,7 +18,7 @@ import numpy as np
 from ...arrays import Shape
 from ...errors import listed, suggestion
 from .fields import number, split_fields
-from .source import MAX_LINES, SET_NAME, Block, Form, Source, excerpt
+from .source import MAX_LINES, PROBE_NAME, SET_NAME, Block, Form, Source, excerpt
 from .symbols import Shades, Symbols
 
 Tree = Any
@@ -31,8 +31,8 @@ _REMARK_KEYS = ("version", "meta", "metadata", "id", "size", "width", "height")
 NAMELESS = "the list on line "
 """What a program's list is called, before its line number, if it is given no name."""
 
-_FILE_KEYS = ("settings", "shape", "target_shape")
-_LABELS = re.compile(
+_FILE_KEYS = ("settings", "shape", "target_shape", "column_names")
+LABELS = re.compile(
     r"(?i)(?:^|_)(?:(?:class)?labels?|names|chars|letters|classes|targets?|y)(?:_|$)"
 )
 
@@ -74,10 +74,12 @@ def read_document(root: Tree, source: Source) -> list[Block]:
         return walker.blocks(root, None, "table") if root else []
     source.declare(_shape(root.get("shape"), source))
     source.target_shape = _shape(root.get("target_shape"), source)
+    if _is_scalars(columns := root.get("column_names")):
+        source.columns = tuple(map(str, columns or ()))
     rest = {key: value for key, value in root.items() if key not in _FILE_KEYS}
     if "bitmap" in rest or ("name" in rest and rest.keys() & BITMAP_KEYS):
         return [walker.record(rest, None)]
-    if "patterns" not in rest or any(map(_LABELS.fullmatch, rest)):
+    if "patterns" not in rest or any(map(LABELS.fullmatch, rest)):
         return read_variables(rest, source, is_document=True)
     held, source.has_explicit_names = rest.pop("patterns"), True
     walker.skip(rest, ("patterns", *_FILE_KEYS))
@@ -97,9 +99,17 @@ def _shape(value: Tree, source: Source) -> Shape | None:
 
 
 def read_variables(
-    variables: dict[str, Tree], source: Source, *, is_document: bool = False
+    variables: dict[str, Tree],
+    source: Source,
+    *,
+    is_document: bool = False,
+    gathered: Sequence[tuple[str, list[str]]] = (),
 ) -> list[Block]:
-    """Read the variables of a program or an archive, or the keys of a document."""
+    """Read the variables of a program or an archive, or the keys of a document.
+
+    Args:
+        gathered: the lists of other variables that a program makes, each under its name.
+    """
     walker = Walker(variables, source)
     labels = _labels(variables, walker)
     values = {name: value for name, value in variables.items() if name not in labels.values()}
@@ -107,29 +117,79 @@ def read_variables(
     sizes = {name: math.prod(shapes[name]) for name in values}
     kept = _likely_patterns(values, sizes, walker, is_document)
     named = [name for name in kept if not name.startswith(NAMELESS)]
-    source.variables |= {
-        name: shapes[name] if shapes[name][1:] else (1, sizes[name]) for name in named
-    }
+    lists = _lists_of(named, gathered)
+    shapes |= {name: (len(members), *shapes[members[0]]) for name, members in lists.items()}
+    source.variables |= {n: shapes[n] if shapes[n][1:] else (1, sizes[n]) for n in [*named, *lists]}
     # A program's one-line strings are its messages, and too many to list.
-    left = {name for name in values if is_document or _is_nested(values[name])} - {*(named or kept)}
-    if left and not source.chosen:
-        source.note(f"skipped {listed(excerpt(name) for name in values if name in left)}.")
+    source.skipped += [
+        name for name in values if name not in named and (is_document or _is_nested(values[name]))
+    ]
     if kept and not named:
-        lists = [values[name] for name in kept]
-        return walker.blocks(lists if lists[1:] else lists[0], None, "table")
-    blocks = []
-    for name in source.chosen or named:
+        source.skipped = [name for name in source.skipped if name not in kept]
+        found = [values[name] for name in kept]
+        return walker.blocks(found if found[1:] else found[0], None, "table")
+    read = source.chosen or (_stored(named, lists, sizes) if source.must_choose else named)
+    if source.must_choose:
+        _refuse_points(
+            {n: values[n] for n in values if n not in kept}, sum(sizes[n] for n in named), source
+        )
+        used = {member for name in read for member in lists.get(name, [name])}
+        source.skipped += [name for name in named if name not in used]
+    blocks: list[Block] = []
+    for name in read:
         if name in labels:
             source.note(f"named the rows of {excerpt(name)} by {excerpt(labels[name])}.")
             source.has_explicit_names = True
-            found = walker.named(zip(_as_names(variables[labels[name]]), values[name], strict=True))
+            rows = _by_pattern(values[name], source)
+            found = walker.named(zip(_as_names(variables[labels[name]]), rows, strict=True))
         else:
-            is_picture = is_document and not SET_NAME.fullmatch(name)
-            found = walker.blocks(values[name], name, "picture" if is_picture else "table")
+            form: Form = "picture" if is_document and not SET_NAME.fullmatch(name) else "table"
+            members = lists.get(name, [name])
+            found = [block for m in members for block in walker.blocks(values[m], m, form)]
         for block in found:
             block.variable = name
         blocks += found
     return blocks
+
+
+def _lists_of(named: list[str], gathered: Sequence[tuple[str, list[str]]]) -> dict[str, list[str]]:
+    """Keep the distinct lists that gather only patterns."""
+    lists: dict[str, list[str]] = {}
+    for name, members in gathered:
+        is_new = name not in named and {*members} not in map(set, lists.values())
+        if is_new and len({*members}) > 1 and {*members} <= {*named}:
+            lists[f"{name}_{len(lists) + 1}" if name in lists else name] = [*dict.fromkeys(members)]
+    return lists
+
+
+def _stored(named: list[str], lists: dict[str, list[str]], sizes: dict[str, int]) -> list[str]:
+    """Leave out a program's probes: whatever it calls so, and single patterns outside its lists."""
+    named = [name for name in named if not PROBE_NAME.search(name)] or named
+    lists = {n: m for n, m in lists.items() if not PROBE_NAME.search(n) and {*m} <= {*named}}
+    largest = max((sizes[member] for members in lists.values() for member in members), default=0)
+    return [*lists, *(name for name in named if sizes[name] > largest)]
+
+
+def _refuse_points(skipped: dict[str, Tree], cells: int, source: Source) -> None:
+    """Refuse a program that has more in lists of (row, column) than it has in cells."""
+    points = {
+        name: len(value)
+        for name, value in skipped.items()
+        if isinstance(value, list)
+        and all(
+            isinstance(p, list) and len(p) == 2 and "".join(map(str, p)).isdigit() for p in value
+        )
+    }
+    if 2 * sum(points.values()) > cells:
+        problem = f"the lists {listed(map(excerpt, points), 3)} hold positions, and not cells."
+        raise source.error(f"{problem} Have the program draw them, and save that with numpy.save.")
+
+
+def _by_pattern(table: Tree, source: Source) -> Tree:
+    """Return a table with a pattern in each row."""
+    if source.layout == "columns" and isinstance(table, np.ndarray) and table.ndim == 2:
+        return table.T
+    return table
 
 
 def _labels(variables: dict[str, Tree], walker: "Walker") -> dict[str, str]:
@@ -139,10 +199,12 @@ def _labels(variables: dict[str, Tree], walker: "Walker") -> dict[str, str]:
     """
     found = {}
     arrays = {name: v for name, v in variables.items() if isinstance(v, list | np.ndarray)}
-    for name in filter(_LABELS.search, arrays):
-        names, hint = _as_names(arrays[name]), _LABELS.sub("", name)
+    for name in filter(LABELS.search, arrays):
+        names, hint = _as_names(arrays[name]), LABELS.sub("", name)
         tables = [
-            t for t in arrays if len(arrays[t]) == len(names) and walker.shape_of(arrays[t])[1:]
+            table
+            for table, value in arrays.items()
+            if len(_by_pattern(value, walker.source)) == len(names) and walker.shape_of(value)[1:]
         ]
         hinted = [table for table in tables if table != name and hint in table]
         tables = hinted or [t for t in tables if t != name and not SET_NAME.fullmatch(hint)]
@@ -157,7 +219,7 @@ def _as_names(value: Tree) -> list[str]:
     """Return a flat list's items as names, and no names for anything else."""
     if isinstance(value, np.ndarray) and max(value.shape) == value.size <= MAX_LINES:
         value = value.ravel().tolist()
-    return [str(item).strip().removesuffix(".0") for item in value] if _is_scalars(value) else []
+    return [str(item).strip() for item in value] if _is_scalars(value) else []
 
 
 def _likely_patterns(
@@ -268,7 +330,7 @@ class Walker:
 
         A `label` is a target if it is a list, a class beside another name, and else a name.
         """
-        label = "code" if isinstance(record.get("label"), list) else "name"
+        label = "code" if isinstance(record.get("label"), list | np.ndarray) else "name"
         label = "class" if label == "name" and (key is not None or "name" in record) else label
         others = [k for k in record if k not in (*_RECORD_KEYS, *_REMARK_KEYS)]
         candidates = () if "bitmap" in record else (*BITMAP_KEYS, *others)
@@ -283,7 +345,7 @@ class Walker:
         keys = [next((k for k in role if k in record), "") for role in roles.values()]
         self.skip({k: v for k, v in record.items() if k not in (*keys, "automatic")}, _RECORD_KEYS)
         name, bitmap, target, class_name = (record.get(k) if k else None for k in keys)
-        if bitmap is None or isinstance(name, list | dict):
+        if bitmap is None or isinstance(name, list | dict | np.ndarray):
             problem = "a pattern needs its rows under bitmap:, and any name as text."
             raise self.source.error(problem, _first_line(record), key)
         block = self.block(bitmap, name := key if name is None else str(name))
@@ -368,7 +430,9 @@ class Walker:
             rows |= {*np.unique(leaf.flat[:100_000])} if isinstance(leaf, np.ndarray) else {leaf}
         lines = (line for text in rows for line in str(text).split("\n") if line.strip())
         found = {*map(self.symbols.row, lines)}
-        is_ternary = {"0", "-"} <= found and not self.symbols.is_custom
+        is_ternary = {"0", "-"} <= found and not (
+            self.symbols.is_custom or self.source.takes_shades
+        )
         return bool(found) and None not in found and not is_ternary
 
 

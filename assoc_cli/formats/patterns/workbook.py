@@ -7,8 +7,12 @@ from dataclasses import replace
 from itertools import chain, groupby, pairwise
 from zipfile import ZipFile
 
-from openpyxl import load_workbook
+from openpyxl import Workbook, load_workbook
+from openpyxl.worksheet.cell_range import CellRange
+from openpyxl.worksheet.formula import ArrayFormula
+from openpyxl.worksheet.worksheet import Worksheet
 
+from ...errors import AssocError
 from .fields import number
 from .parse import read_lines
 from .source import MAX_LINES, Block, Source, excerpt
@@ -16,15 +20,28 @@ from .symbols import Symbols
 
 Rows = list[list[str]]
 
-# openpyxl gives such a formula as an empty cell. One whose result is empty text has a t="str".
-_UNCALCULATED = re.compile(rb'<c r="\w+"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
+_RANGE = re.compile(
+    rb"""<(?:\w+:)?(?:f|mergeCell|hyperlink) [^>]*?\bref=["']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"""
+)
+_FORMULA_OR_MERGE = re.compile(rb"<(?:\w+:)?(?:f|mergeCell)[ >]")
+_UNCALCULATED = "formulas with no saved result were read as empty. Open and save it in Excel."
 
 
 def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
+    """Read a workbook. If it is refused, say whether that may be for want of formulas' results."""
+    try:
+        blocks = _read_sheets(_sheets(data, archive, source), source)
+    except AssocError as error:
+        if _UNCALCULATED in source.notes:
+            raise source.error(_UNCALCULATED) from error
+        raise
+    if not blocks and _UNCALCULATED in source.notes:
+        raise source.error(_UNCALCULATED)
+    return blocks
+
+
+def _read_sheets(sheets: dict[str, Rows], source: Source) -> list[Block]:
     """Read the sheets that are chosen, or else those that hold cells."""
-    if any(_UNCALCULATED.search(archive.read(n)) for n in archive.namelist() if "sheets/" in n):
-        source.note("formulas with no saved result were read as empty. Save it again in Excel.")
-    sheets = _sheets(data, source)
     symbols = Symbols(source, ["\t".join(row) for rows in sheets.values() for row in rows[:1000]])
     values = {value for rows in sheets.values() for row in rows for value in row if value}
     cells = {value for value in values if symbols.cells([value])}
@@ -37,7 +54,7 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
     spans = [*chain(*strips.values())]
     has_room = source.wanted and all(span.stop <= source.wanted[1] for span in spans)
     margin = 0 if has_room else min((span.start for span in spans), default=0)
-    if len(sheets) == 1:
+    if len(sheets) == 1 and not source.chosen:
         return _read_sheet(sheets.popitem()[1], spans, margin, cells, source)
     for title in strips:
         height = sum(not drawn.isdisjoint(row) for row in sheets[title])
@@ -53,21 +70,82 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
     return blocks
 
 
-def _sheets(data: bytes, source: Source) -> dict[str, Rows]:
-    """Return the values of each sheet that has any, as text."""
-    sheets, size = {}, 0
+def _sheets(data: bytes, archive: ZipFile, source: Source) -> dict[str, Rows]:
+    """Return the values of each visible sheet that has any, as text."""
+    sheets, size, whole = {}, 0, _as_written(data, archive, source)
+    # openpyxl takes this flag for set where a file leaves it out.
+    awaits_calculation = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
     for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        if sheet.sheet_state != "visible" and sheet.title not in source.only:
+            source.note(f"skipped the sheet {excerpt(sheet.title)}, as it is hidden.")
+            continue
         sheet.reset_dimensions()  # The size that a sheet states may be anything.
         rows = []
         for row in sheet.iter_rows(values_only=True):
             rows.append(["" if value is None else " ".join(str(value).split()) for value in row])
             source.limit(len(rows), MAX_LINES, "rows")
             source.limit(size := size + len(row))
+        if whole and awaits_calculation:
+            _clear_uncalculated(rows, whole[sheet.title], source)
+        if whole:
+            _fill_merged(rows, whole[sheet.title], source)
         if any(map(any, rows)):
             sheets[sheet.title] = rows
     if not sheets:
         raise source.error("its cells hold no values; colours are not read. Put 1 in each on cell.")
     return sheets
+
+
+def _as_written(data: bytes, archive: ZipFile, source: Source) -> Workbook | None:
+    """Open it with its formulas and merged ranges, if it has any. That is the slower way."""
+    parts = [archive.read(name) for name in archive.namelist() if "sheets/" in name]
+    if not any(map(_FORMULA_OR_MERGE.search, parts)):
+        return None
+    for found in chain(*map(_RANGE.findall, parts)):  # openpyxl makes every cell of a range
+        size = CellRange(found.decode()).size
+        source.limit(size["rows"] * size["columns"], MAX_LINES, "cells in a range")
+    return load_workbook(io.BytesIO(data))
+
+
+def _clear_uncalculated(rows: Rows, sheet: Worksheet, source: Source) -> None:
+    """Empty the formulas that no spreadsheet has worked out. A library saves nothing or 0."""
+    places: list[tuple[int, int]] = []
+    for row, values in enumerate(rows, 1):
+        for column in (c for c, value in enumerate(values, 1) if value in ("", "0")):
+            cell = sheet.cell(row, column)
+            if isinstance(cell.value, ArrayFormula):
+                places += CellRange(cell.value.ref).cells
+            elif cell.data_type == "f":
+                places.append((row, column))
+    places = [(r - 1, c - 1) for r, c in places if r <= len(rows) and c <= len(rows[r - 1])]
+    if places:
+        source.note(_UNCALCULATED)
+        for row, column in places:
+            rows[row][column] = ""
+
+
+def _fill_merged(rows: Rows, sheet: Worksheet, source: Source) -> None:
+    """Repeat the value of a merged range all over it, if it stands under a header row."""
+    symbols = Symbols(source)
+    filled = ([value for value in row if value] for row in rows)
+    # A row of names over pictures has gaps, and a header has none.
+    headers = (
+        at
+        for at, values in enumerate(filled)
+        if len(values) > 2 and not symbols.cells(values[1:])
+        if "\t".join(values) in "\t".join(rows[at])
+    )
+    header = next(headers, len(rows))
+    for merged in sheet.merged_cells.ranges:
+        left, top, right, bottom = merged.bounds
+        value = "".join(chain(*(row[left - 1 : left] for row in rows[top - 1 : top])))
+        is_cell = bool(value and symbols.cells([value]))
+        if top > header + 1 and (left == right or is_cell) and any(rows[header][left - 1 : left]):
+            for row in rows[top - 1 : bottom]:
+                row += [""] * (right - len(row))
+                row[left - 1 : right] = [value] * (right - left + 1)
+        elif is_cell:
+            source.note(f"the merged range {merged.coord} has its value only in its first cell.")
 
 
 def _strips(rows: Rows, cells: set[str]) -> list[range]:
