@@ -6,7 +6,8 @@ from PIL import Image, ImageDraw
 from reference import bits
 
 import assoc_cli as assoc
-from assoc_cli.models.classifier import NEIGHBOURS, RIDGE, SHARPNESS
+
+NEIGHBOURS, RIDGE, SHARPNESS = 64, 0.1, 1.4  # as docs/classes.md gives them
 
 
 def around_prototypes(count, kinds, noise, seed=0):
@@ -48,6 +49,7 @@ def test_few_examples_are_weighed_by_kernel_ridge_regression(count, erase):
         matrix = np.exp(-scale * between) + RIDGE * np.eye(count)
         votes = np.exp(-scale * distances) @ np.linalg.solve(matrix, np.eye(4)[classes])
         votes *= np.exp(-SHARPNESS) + (1 - np.exp(-SHARPNESS)) / np.bincount(classes)
+        votes /= np.bincount(classes) ** network.balance
         assert found == str(votes.argmax()) == str(classes[int(match) - 1])
         assert distances[int(match) - 1] == distances[classes == votes.argmax()].min()
 
@@ -62,6 +64,31 @@ def test_it_beats_nearest_neighbour_on_noisy_vectors(stored):
 def test_it_keeps_up_with_nearest_neighbour_on_drawings(stored, share):
     ours, theirs = errors(*drawings(stored + 90), stored)
     assert ours <= share * theirs
+
+
+@pytest.mark.parametrize("shares", [(0.95, 0.05), (0.85, 0.05, 0.05, 0.05), (0.9, 0.1)])
+def test_rare_classes_are_found_without_losing_accuracy(shares):
+    rng = np.random.default_rng(0)
+    classes = rng.choice(len(shares), 2500, p=shares)
+    prototypes = rng.random((len(shares), 60)) < 0.5
+    examples = prototypes[classes] ^ (rng.random((2500, 60)) < 0.35)
+    network = assoc.train(examples[:1000], classes=classes[:1000])
+    result = network.recall(assoc.Patterns.from_array(examples[1000:], classes=classes[1000:]))
+    nearest = classes[(result.starts.astype(float) @ network.stored.T).argmax(axis=1)]
+    truth, ours = classes[1000:], result.verdict.is_correct
+    theirs = nearest == truth
+    assert ours.mean() >= theirs.mean()
+    assert ours[truth > 0].mean() >= theirs[truth > 0].mean()
+    balanced = np.mean([theirs[truth == kind].mean() for kind in range(len(shares))])
+    assert result.balanced_rate >= balanced + 0.1
+
+
+def test_the_balance_is_kept_in_the_weight_file(tmp_path):
+    examples, classes = around_prototypes(400, 8, noise=0.35)
+    network = assoc.train(examples, classes=classes == 0)
+    assoc.save(network, tmp_path / "rare.npz")
+    assert assoc.load(tmp_path / "rare.npz").balance == network.balance > 0
+    assert assoc.train(examples, classes=classes).balance == 0
 
 
 def test_a_class_of_one_example_is_not_outvoted():

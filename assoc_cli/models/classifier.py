@@ -4,19 +4,36 @@ This is local learning (Bottou and Vapnik, 1992) with kernel ridge regression as
 classifier (Rifkin, Yeo and Poggio, 2003). docs/classes.md gives the formulas.
 """
 
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Indices, Integers, Mask, Numbers, Shape, exact_float
+from ..arrays import (
+    NONE,
+    Cells,
+    Floats,
+    Indices,
+    Integers,
+    Mask,
+    Numbers,
+    Shape,
+    StoredArrays,
+    exact_float,
+)
 from ..dynamics.kernel import FIXED_POINT, TIE
 from ..dynamics.run import Decision, Log, Run
 from ..dynamics.settings import Dynamics
+from ..errors import Damaged
 from ..nearest.search import Index, first_equals, kinds_of
+from ..network import Training
+from ..patterns import Patterns
 from ..threads import thread_pool
 from .exemplar import Selector
 
+NEIGHBOURS = 64
 RIDGE = 0.1
 SHARPNESS = 1.4  # Two examples at the mean distance are exp(-1.4) alike.
 BLURRED_PART = 1.1  # of that, for pictures. The rest compares single cells, to tell twins apart.
@@ -26,6 +43,14 @@ BLUR_SAMPLES = 14  # along each side
 BLUR_PEAK = 16  # The weights are whole numbers, so that their sums are exact in any order.
 LEAST_CORRELATION = 0.1
 CORRELATION_CELLS = 2**20  # This many are enough to measure it.
+
+UNEVEN = 1.5  # Classes are balanced if the largest has this many times the examples of another.
+BALANCES = np.arange(21) / 20
+HELD_OUT = 3000  # the most examples that are classified to choose among those
+SAFE_LEAD = 1.5  # over nearest neighbour, in standard errors
+
+CHUNK_CELLS = 2**20  # of the examples that a chunk of probes gathers
+TIE_TOLERANCE = 1e-9  # of the largest vote, as the solve rounds equal votes apart
 
 
 class Blur(NamedTuple):
@@ -107,9 +132,26 @@ def _over_their_mean(distances: Numbers) -> Numbers:
     return distances / np.maximum(distances[:, 1:, 1:].mean((1, 2), float, keepdims=True), 1)
 
 
-NEIGHBOURS = 64
-CHUNK_CELLS = 2**20  # of the examples that a chunk of probes gathers
-TIE_TOLERANCE = 1e-9  # of the largest vote, as the solve rounds equal votes apart
+def choose_balance(right: Mask, baseline: Floats, kinds: Indices, shares: Floats) -> float:
+    """Choose the balance with the best balanced accuracy, among those that safely beat a baseline.
+
+    Favouring rare classes raises their rates, and past some point lowers the accuracy. Both must
+    lead by `SAFE_LEAD`. If no balance does that, the one that comes nearest is chosen.
+
+    Args:
+        right: for each of `BALANCES`, whether each held-out example was classified right.
+        baseline: nearest neighbour's score on each of them.
+        kinds, shares: the class of each, and that class's share of all the stored examples.
+    """
+    gains, held = right - baseline, np.bincount(kinds)[kinds]
+
+    def lead(weights: Floats) -> Floats:
+        # The largest weight keeps the standard error above 0 where no example differs.
+        return gains @ weights / np.sqrt(gains**2 @ weights**2 + weights.max() ** 2)
+
+    leads = np.minimum(lead(shares / held), lead(1 / held))
+    is_safe = leads >= min(SAFE_LEAD, leads.max())
+    return float(BALANCES[np.where(is_safe, gains @ (1 / held), -np.inf).argmax()])
 
 
 def ridge(patterns: Cells) -> None:
@@ -132,14 +174,51 @@ class Examples(NamedTuple):
     blur: Blur | None
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Classifier(Selector):
     """A probe goes, in one step, to the nearest example of the class that wins the vote.
 
     Where classes tie, it stays as it is. With no classes, each pattern is a class of its own.
+
+    Attributes:
+        saved_balance: the `balance` that a weight file gave.
     """
 
     model = "classifier"
     title = "Kernel classifier"
+
+    saved_balance: float | None = None
+
+    def to_file(self) -> tuple[dict[str, Any], dict[str, Numbers]]:
+        meta, arrays = super().to_file()
+        return meta | {"balance": self.balance}, arrays
+
+    @classmethod
+    def from_file(
+        cls, patterns: Patterns, training: Training, meta: Mapping[str, Any], arrays: StoredArrays
+    ) -> Self:
+        balance = meta.get("balance", 0)  # format 2 had none
+        if not 0 <= balance <= 1:
+            raise Damaged("its balance is not from 0 to 1")
+        return replace(super().from_file(patterns, training, meta, arrays), saved_balance=balance)
+
+    @cached_property
+    def balance(self) -> float:
+        """The b in n^-b, by which the vote of a class of n different examples is multiplied.
+
+        It is chosen by leave-one-out cross-validation, on a sample with all of any small class.
+        """
+        if self.saved_balance is not None:
+            return self.saved_balance
+        sizes, kinds = self._examples.class_sizes, self._kinds
+        if sizes.max() < UNEVEN * sizes.min():
+            return 0.0
+        held = _even_sample(kinds, HELD_OUT)
+        chunks = self._chunks(len(held))
+        with thread_pool(lambda chunk: self._leave_out(held[chunk])) as leave_out:
+            right, baseline = map(np.hstack, zip(*leave_out(chunks), strict=True))
+        shares = np.bincount(kinds)[kinds[held]] / len(kinds)
+        return choose_balance(right, baseline, kinds[held], shares)
 
     @cached_property
     def stable(self) -> Mask:
@@ -175,25 +254,58 @@ class Classifier(Selector):
         winners = positions[leaders.first]
         # A probe that is exactly one example needs no vote.
         (rows,) = ((leaders.distance > 0) | (leaders.lead == 0)).nonzero()
-        lists = pictures.shortlists(probes[rows], NEIGHBOURS)
-        height = max(1, CHUNK_CELLS // (lists.shape[1] * max(probes.shape[1], NEIGHBOURS * 4)))
-        chunks = [slice(start, start + height) for start in range(0, len(rows), height)]
-        with thread_pool(lambda chunk: self._vote(probes[rows[chunk]], lists[chunk])) as vote:
-            for chunk, found in zip(chunks, vote(chunks), strict=True):
+        lists, balance = pictures.shortlists(probes[rows], NEIGHBOURS), np.array([self.balance])
+
+        def vote(chunk: slice) -> Indices:
+            near = lists[chunk]
+            return self._vote(probes[rows[chunk]], near, self._examples.copies[near], balance)[0]
+
+        chunks = self._chunks(len(rows))
+        with thread_pool(vote) as votes:
+            for chunk, found in zip(chunks, votes(chunks), strict=True):
                 winners[rows[chunk]] = found
         return winners
 
-    def _vote(self, probes: Cells, lists: Indices) -> Indices:
-        pictures, positions, copies, sizes, blur = self._examples
-        weights = example_weights(probes, pictures.stored[lists], copies[lists], sizes[lists], blur)
-        positions, each = positions[lists], np.arange(len(probes))
+    def _chunks(self, count: int) -> list[slice]:
+        listed = min(NEIGHBOURS, len(self._examples.positions))
+        height = max(1, CHUNK_CELLS // (listed * max(self.patterns.size, NEIGHBOURS * 4)))
+        return [slice(start, start + height) for start in range(0, count, height)]
+
+    def _vote(self, probes: Cells, lists: Indices, copies: Integers, balances: Floats) -> Indices:
+        """Return a row of winners for each balance, from each probe's list of examples."""
+        pictures, positions, _, sizes, blur = self._examples
+        weights = example_weights(probes, pictures.stored[lists], copies, sizes[lists], blur)
+        positions = positions[lists]
         kinds = self._kinds[positions]
         # Each example gets its class's whole vote, so the first with the most is the nearest.
-        votes = np.where(kinds[:, :, None] == kinds[:, None, :], weights[:, None, :], 0).sum(axis=2)
-        best, slack = votes.argmax(axis=1), TIE_TOLERANCE * np.abs(votes).max(axis=1)
-        rival = np.where(kinds == kinds[each, best, None], -np.inf, votes).max(axis=1)
-        is_decided = (votes[each, best] - rival > slack) & probes.any(axis=1)
-        return np.where(is_decided, positions[each, best], NONE)
+        sums = np.where(kinds[:, :, None] == kinds[:, None, :], weights[:, None, :], 0).sum(axis=2)
+        votes = sums / sizes[lists] ** balances[:, None, None]
+        each, best = np.arange(len(probes)), votes.argmax(axis=2)
+        rival = np.where(kinds == kinds[each, best, None], -np.inf, votes).max(axis=2)
+        is_decided = votes.max(axis=2) - rival > TIE_TOLERANCE * np.abs(votes).max(axis=2)
+        return np.where(is_decided & probes.any(axis=1), positions[each, best], NONE)
+
+    def _leave_out(self, rows: Indices) -> tuple[Mask, Floats]:
+        """Classify stored patterns as if each were not stored.
+
+        Returns:
+            Whether each is right under each of `BALANCES`, and nearest neighbour's score on it.
+        """
+        pictures, positions, copies, _, _ = self._examples
+        probes, kinds = self.stored[rows], self._kinds
+        lists = pictures.shortlists(probes, NEIGHBOURS + 1)
+        distances = (pictures.stored[lists] != probes[:, None]).sum(axis=2)
+        is_right = kinds[positions[lists]] == kinds[rows, None]
+        left = copies[lists] - (is_right & (distances == 0))
+        is_kept = left > 0
+        is_kept[is_kept.all(axis=1), -1] = False  # so that the lists are all of one length
+        lists, left, distances, is_right = (
+            table[is_kept].reshape(len(rows), -1) for table in (lists, left, distances, is_right)
+        )
+        winners = self._vote(probes, lists, left, BALANCES)
+        nearest = left * (distances == distances[:, :1])
+        baseline = (nearest * is_right).sum(axis=1) / nearest.sum(axis=1)
+        return (winners != NONE) & (kinds[winners] == kinds[rows]), baseline
 
     @cached_property
     def _first_copies(self) -> Indices:
@@ -216,3 +328,11 @@ def _interleaved(kinds: Indices) -> Indices:
     ordered = kinds[by_kind]
     ranks = np.arange(len(kinds)) - np.searchsorted(ordered, ordered)
     return by_kind[np.argsort((ranks + 0.5) / np.bincount(kinds)[ordered], kind="stable")]
+
+
+def _even_sample(kinds: Indices, count: int) -> Indices:
+    """Choose up to `count` positions, taking one of each kind in turn, at random within it."""
+    shuffled = np.random.default_rng(0).permutation(len(kinds))
+    by_kind = shuffled[np.argsort(kinds[shuffled], kind="stable")]
+    ranks = np.arange(len(kinds)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
+    return by_kind[np.argsort(ranks, kind="stable")[:count]]
