@@ -41,7 +41,7 @@ def after_training(network: Network, checkup: Checkup) -> list[str]:
     advice += _clashes(network)
     if not checkup.stored.any() and network.keeps_any_state():
         advice.append(_corrects_nothing(network))
-    if not network.stable.all():
+    if not checkup.held[0].all():
         advice += _remedies(network)
     if checkup.sample:
         advice += far_below_ceiling(network, checkup.sample)
@@ -75,16 +75,12 @@ def _clashes(network: Network) -> Iterator[str]:
         )
     if patterns.targets is None:
         return
-    for cells, what, fix in (
-        (patterns.cells, "have the same pattern but different targets", "Keep one of each"),
-        (patterns.targets, "share a code", "Give each its own code, or use `model='hamming'`"),
-    ):
-        groups = _equal_rows(cells, patterns.names)
-        if clashing := [names for rows, names in groups if (stored[rows] != stored[rows[0]]).any()]:
-            yield (
-                f"These pairs {what}: {_sets(clashing)}. One side of a BAM leads to just one "
-                f"other side, so at most one of each set is stable. {fix}."
-            )
+    groups = _equal_rows(patterns.cells, patterns.names)
+    if clashing := [names for rows, names in groups if (stored[rows] != stored[rows[0]]).any()]:
+        yield (
+            f"These pairs have the same pattern but different targets: {_sets(clashing)}. "
+            "A pattern leads to just one target, so keep one of each."
+        )
 
 
 def _equal_rows(cells: Cells, names: Sequence[str]) -> list[tuple[list[int], str]]:
@@ -127,15 +123,15 @@ def _remedies(network: Network) -> Iterator[str]:
             f"The {rule.name} rule fails on patterns that are alike or too many. "
             'Try `rule="robust"` or `rule="projection"`.'
         )
-    if network.patterns.targets is not None:
+    if network.patterns.targets is None:
+        yield from _too_many(network) if rule.optimised else ()
+    elif rule.name != "robust":
         yield from _short_codes(network.patterns.targets)
-    elif rule.optimised:
-        yield from _too_many(network)
 
 
 def _short_codes(codes: Cells) -> Iterator[str]:
     """Each X neuron is one threshold unit on the codes, and m inputs set at most m + 1 freely."""
-    count, length = codes.shape
+    count, length = np.unique(codes, axis=0).shape
     if count > length + 1 and ((codes > 0).sum(axis=1) != 1).any():
         yield (
             f"Codes of {counted(length, 'cell')} are too short for {count:,} pairs: a matrix "

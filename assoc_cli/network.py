@@ -162,6 +162,11 @@ class Network(ABC):
     def layers(self) -> tuple[Layer, ...]:
         return (Layer(slice(0, self.patterns.size), self.patterns.shape),)
 
+    @property
+    def turns(self) -> int:
+        """How many layers take turns to be updated. With two, step 1 sets the far one at once."""
+        return 1
+
     def locate(self, position: int) -> tuple[str | None, int]:
         """Return the name of a neuron's layer, and its number there from 1."""
         layer = next(layer for layer in self.layers if position < layer.cells.stop)
@@ -176,6 +181,11 @@ class Network(ABC):
     def stored(self) -> Cells:
         """The states that it is meant to hold, a row for each pattern."""
         return self.patterns.cells
+
+    @property
+    def shares_codes(self) -> bool:
+        """Whether different patterns have one target, so that a code is an answer by itself."""
+        return False
 
     @property
     def is_large(self) -> bool:
@@ -284,7 +294,7 @@ class Network(ABC):
 
     def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
         """Retrace one probe's way to rest. See `Recall.trace`."""
-        trace = retrace(self.repeat, run, len(self.layers) - 1, every, most)
+        trace = retrace(self.repeat, run, self.turns - 1, every, most)
         return replace(trace, energies=self.energy(trace.states))
 
     def repeat(self, run: SingleRun, log: Log) -> Run:

@@ -33,6 +33,9 @@ def by_recall(network):
     """Every single flip, through the public recall."""
     fragile, stored = [], []
     both = len(network.layers) > 1 and not network.wiring.winner_take_all
+    if both:  # unless a flip turns one code into another
+        codes = network.patterns.targets
+        both = not ((codes[:, None] != codes).sum(axis=2) == 1).any()
     for row, name in enumerate(network.patterns.names):
         right = []
         for reverse in (False, True)[: 1 + both]:

@@ -224,11 +224,11 @@ def test_one_hot_neurons_that_decide_alone_mostly_agree_on_the_letter():
     assert (np.sign(y_fields) == wanted).all(axis=1).mean() > 0.9
 
 
-def test_patterns_that_share_a_code_all_reach_it_and_the_first_is_stable():
+def test_patterns_that_share_a_code_all_reach_it_and_are_stable():
     patterns, codes = chance(9, 40), one_hot([0, 1, 2] * 3, 3)
-    learned = robust_bam.robust(patterns, codes)
-    assert stable_pairs(learned, patterns, codes).tolist() == [True] * 3 + [False] * 6
-    assert np.array_equal(np.sign(bam_fields(learned, patterns, codes)[1]), codes)
+    network = assoc.train(patterns, model="bam", targets=codes)
+    assert stable(network, np.hstack([patterns, codes])).all()
+    assert np.array_equal(network.recall().y, codes)
 
 
 @pytest.mark.slow

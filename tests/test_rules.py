@@ -224,9 +224,9 @@ def test_diagnosis_names_the_cause():
     assert 'rule="robust"' in advice(cells, rule="hebb")
     assert "same pattern under different names: A, C" in advice(cells[[0, 1, 0]])
     assert "different targets: A, C" in advice(cells[[0, 1, 0]], model="bam")
-    assert "share a code: B, C" in advice(cells[:3], reference.bits("10", "01", "01"), model="bam")
+    assert advice(cells[:3], reference.bits("10", "01", "01"), model="bam") == ""
     codes = reference.bits(*(f"{number:05b}" for number in range(26)))
-    assert "too short" in advice(cells, codes, model="bam")
+    assert "too short" in advice(cells, codes, model="bam", rule="projection")
     assert "corrects nothing" in advice(assoc.random_patterns(20, 6).cells, rule="projection")
 
 

@@ -191,7 +191,7 @@ def _transitions(
         starts = network.starts(probes)
         return network.run(starts, replace(dynamics, max_steps=steps)).states if steps else starts
 
-    layers = len(network.layers)  # a BAM's first step only sets Y
+    layers = network.turns  # a BAM's first step only sets Y
     starts = after(layers - 1)
     starts[:, : probes.shape[1]] = probes
     following = ends if has_hidden_steps(dynamics) else after(layers)

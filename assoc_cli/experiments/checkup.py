@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Indices, Mask, is_one_hot
+from ..arrays import Cells, Indices, Mask, is_one_hot
 from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.settings import Dynamics
-from ..nearest.search import answer_kinds, ceiling
+from ..nearest.search import answer_kinds, ceiling, closest_pair
 from ..network import Network
 from ..noise import Corruption, Purpose, generator
 from ..recall.judge import judge, judge_ends
@@ -42,12 +42,15 @@ class Checkup:
     """How well a newly trained network holds its patterns.
 
     Attributes:
-        stored: for each pattern, whether it is stable and is restored after some flip.
-        fragile: for each pattern, whether it is stable, but one flip can lose it.
+        held: a row for each layer, which marks the patterns that are recalled from a clean probe
+            in that layer. In most networks these are the stable ones.
+        stored: for each pattern, whether the first layer holds it, and some flip is corrected.
+        fragile: for each pattern, whether it is held, but one flip can lose it.
         all_flips_tried: if false, more patterns may be fragile.
         sample: its recall from noise, if it was trained for that.
     """
 
+    held: Mask
     stored: Mask
     fragile: Mask
     all_flips_tried: bool
@@ -61,7 +64,22 @@ class Checkup:
 def check(network: Network) -> Checkup:
     """Find which patterns a network holds, and measure it if it was trained for noisy probes."""
     sample = measure(network) if is_trained_for_noise(network) else None
-    return Checkup(*_try_single_flips(network), sample)
+    held = _held(network)
+    return Checkup(held, *_try_single_flips(network, held), sample)
+
+
+def _held(network: Network) -> Mask:
+    """Mark, for each layer, the patterns that a clean probe in it recalls.
+
+    Being stable says so, unless a side must fill in the other by degrees, or a code is shared.
+    """
+    if network.turns == len(network.layers) and not network.shares_codes:
+        return np.tile(network.stable, (network.turns, 1))
+    rows = np.arange(len(network.patterns))
+    layers = (InputLayer(network, network.resolve(Dynamics(reverse=way))) for way in (False, True))
+    return np.array(
+        [each.recall(rows, np.zeros(each.patterns.shape, bool)).is_correct for each in layers]
+    )
 
 
 # Recall from noise
@@ -96,38 +114,45 @@ def measure(network: Network, count: int | None = None) -> Sample:
 # Single flips
 
 
-def _try_single_flips(network: Network) -> tuple[Mask, Mask, bool]:
-    """Flip each cell of each stable pattern alone, under the network's default dynamics.
+def _try_single_flips(network: Network, held: Mask) -> tuple[Mask, Mask, bool]:
+    """Flip each cell of each `held` pattern alone, under the network's default dynamics.
 
-    With classes, a flip is corrected if the class is still right.
+    With classes or shared codes, a flip is corrected if the class or code is still right.
 
     Returns:
         A `Checkup`'s `stored`, `fragile` and `all_flips_tried`.
     """
     lost, restored = np.zeros((2, len(network.patterns)), bool)
-    if not len(network.patterns) or not network.stable.any():
+    if not len(network.patterns) or not held[0].any():
         return restored, lost, True
     if network.stored.shape[1] > TINY and network.keeps_any_state():
         return restored, network.stable, True
 
-    # One flip leaves a one-hot code as near to any other, so no network could correct that.
     targets, all_tried = network.patterns.targets, True
-    for reverse in (False,) if targets is None or is_one_hot(targets) else (False, True):
+    for reverse in (False, True) if held[-1].any() and _can_be_corrected(targets) else (False,):
         layer = InputLayer(network, network.resolve(Dynamics(reverse=reverse)))
-        rows, cells = _choose_flips(layer)
+        rows, cells = _choose_flips(layer, np.flatnonzero(held[int(reverse)]))
         for columns in (slice(2), slice(2, None)):  # the first two flips often tell all
             is_open = ~(lost & restored)[rows]
             tried = cells[is_open, columns]
             owners = np.repeat(rows[is_open], tried.shape[1])
             corrected = _corrects(layer, owners, tried.ravel())
             restored[owners[corrected]] = lost[owners[~corrected]] = True
-        is_whole = cells.shape == (network.stable.sum(), layer.size)
-        all_tried &= is_whole or bool((lost & restored)[network.stable].all())
-    return network.stable & (restored | ~lost), lost, all_tried
+        is_whole = cells.shape == (held[int(reverse)].sum(), layer.size)
+        all_tried &= is_whole or bool((lost & restored)[held[int(reverse)]].all())
+    return held[0] & (restored | ~lost), lost, all_tried
 
 
-def _choose_flips(layer: InputLayer) -> tuple[Indices, Indices]:
-    """Choose stable patterns, and a row of cells to flip in each, as far as the budget goes.
+def _can_be_corrected(codes: Cells | None) -> bool:
+    """Tell whether there are codes that survive a flip, as one-hot ones and bare numbers cannot."""
+    if codes is None or is_one_hot(codes):
+        return False
+    pair = closest_pair(np.unique(codes, axis=0))
+    return pair is None or pair[2] > 1
+
+
+def _choose_flips(layer: InputLayer, rows: Indices) -> tuple[Indices, Indices]:
+    """Choose among these patterns, and a row of cells to flip in each, as far as the budget goes.
 
     The flips towards a pattern's nearest rival are the likeliest to fail. They come first, after
     one away from it, which is the likeliest to show that the pattern has a basin at all.
@@ -135,7 +160,6 @@ def _choose_flips(layer: InputLayer) -> tuple[Indices, Indices]:
     network = layer.network
     inputs, outputs = network.weights_shape
     flips = BUDGET // (inputs * outputs + 128 * network.stored.shape[1])  # a cell has its own cost
-    rows = np.flatnonzero(network.stable)
     rows = rows[:: -(-len(rows) // max(flips // 2, FEWEST_PATTERNS))]
     is_shared = layer.patterns[rows] == layer.patterns[layer.rivals(rows, 1)[:, 0]]
     cells = np.roll(is_shared.argsort(axis=1, kind="stable"), 1, axis=1)
@@ -146,7 +170,8 @@ def _corrects(layer: InputLayer, rows: Indices, cells: Indices) -> Mask:
     """Tell for each of these patterns whether a flip of its one cell is corrected."""
     flipped = cells[:, None] == np.arange(layer.size)
     network, corrected = layer.network, np.zeros(len(rows), bool)
-    if network.wiring and layer.dynamics.update != "graded":
+    starts_whole = network.turns == len(network.layers)  # or is so after its first step
+    if network.wiring and starts_whole and layer.dynamics.update != "graded":
         # If every field still points to the pattern, any order of updates ends on it. One matrix
         # product shows that, and spares a small network the wait for the compiler.
         states = network.stored[rows]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Cells, Indices, Mask
 from ..dynamics.settings import Dynamics
-from ..nearest.search import overlap_blocks
+from ..nearest.search import answer_kinds, overlap_blocks
 from ..network import Network
 from ..recall.judge import Verdict, judge
 
@@ -39,10 +39,13 @@ class InputLayer:
     def rivals(self, rows: Indices, count: int) -> Indices:
         """Find the `count` other patterns that are nearest to each of these, the nearest first.
 
-        With classes they are of other classes. Where there are too few, any others fill the places.
+        They have other classes or codes, if those are shared. Where there are too few, any others
+        fill the places.
         """
-        classes = self.network.patterns.classes
-        groups = np.unique(classes or np.arange(len(self.patterns)), return_inverse=True)[1]
+        network = self.network
+        groups: Indices = np.arange(len(self.patterns))
+        if network.patterns.classes or network.shares_codes:
+            groups = answer_kinds(network.patterns, network.stored)
         found = np.empty((len(rows), count), int)
         for block, table in overlap_blocks(self.patterns[rows], self.patterns):
             table[groups[rows[block], None] == groups] = -np.inf

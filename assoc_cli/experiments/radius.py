@@ -81,7 +81,7 @@ def _nanoseconds_per_probe(layer: InputLayer) -> int:
     if layer.network.is_large:
         return neurons * (30 + 3 * count)
     passes = 4 if layer.dynamics.update == "graded" else 1
-    inputs = neurons // len(layer.network.layers)
+    inputs = neurons // layer.network.turns
     return neurons * (30 + passes * inputs // 8 + count // 16)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Cells, Mask, Numbers, StoredArrays, as_cells, is_one_hot
 from ..dynamics.settings import Dynamics
 from ..errors import counted
+from ..nearest.search import kinds_of
 from ..network import Layer, Training
 from ..patterns import MAX_CELLS, Patterns
 from ..weights.links import check_matrix_fits
@@ -21,6 +22,9 @@ class Bam(Pairwise):
 
     A rule may give the way back a matrix of its own, which leaves no energy.
     One-hot codes give it a winner-take-all Y layer, unless it was trained through graded passes.
+
+    An intraconnected BAM also has links within each layer. It runs as one Hopfield network of n + m
+    neurons, X's and then Y's, in which the layer that is not presented starts unknown.
     """
 
     model = "bam"
@@ -50,7 +54,8 @@ class Bam(Pairwise):
 
     def to_file(self) -> tuple[dict[str, Any], dict[str, Numbers]]:
         meta, arrays = super().to_file()
-        return meta | {"winner_take_all": self.wiring.winner_take_all}, arrays
+        meta["winner_take_all"] = self.wiring.winner_take_all
+        return meta | {"intraconnected": self.is_intraconnected}, arrays
 
     @classmethod
     def from_file(
@@ -62,9 +67,18 @@ class Bam(Pairwise):
         return network._with_winner_take_all(bool(competes))
 
     def _with_winner_take_all(self, competes: bool) -> Self:
+        competes &= not self.is_intraconnected
         return replace(self, wiring=replace(self.wiring, winner_take_all=competes))
 
+    @property
+    def is_intraconnected(self) -> bool:
+        """Whether it has links within its layers, so that `weights` is (n + m) x (n + m)."""
+        return self.turns == 1
+
     def describe_weights(self) -> str:
+        if self.is_intraconnected:
+            energy = "" if self.has_energy else ", asymmetric, so it has no energy"
+            return f"{super().describe_weights()}: links within X and Y as well as between{energy}"
         rows, columns = self.weights_shape
         if not self.wiring.symmetric:
             kept = "as factors" if self.wiring.factored else f"{2 * rows * columns:,} weights"
@@ -77,18 +91,27 @@ class Bam(Pairwise):
     @cached_property
     def layers(self) -> tuple[Layer, ...]:
         shapes = self.patterns.shape, self.patterns.swapped().shape
-        return tuple(map(Layer, self.wiring.layers, shapes, "xy"))
+        inputs, total = self.patterns.size, self.stored.shape[1]
+        return tuple(map(Layer, (slice(0, inputs), slice(inputs, total)), shapes, "xy"))
 
     @cached_property
     def stored(self) -> Cells:
         return np.hstack([self.patterns.cells, self.patterns.swapped().cells])
 
     @cached_property
+    def shares_codes(self) -> bool:
+        return bool((kinds_of(self.patterns.swapped().cells) != kinds_of(self.stored)).any())
+
+    @cached_property
     def stable(self) -> Mask:
+        if self.is_intraconnected:
+            return np.logical_not(self.one_step_errors(Dynamics()).any(axis=1))
         # A tie would leave a cell of the other layer unknown, so it does not count.
         return self.margins() > 0
 
     def describe_step(self, dynamics: Dynamics) -> str | None:
+        if self.is_intraconnected:
+            return super().describe_step(dynamics)
         if dynamics.update == "sync":
             return "A step updates one whole layer."
         usual = super().describe_step(dynamics)

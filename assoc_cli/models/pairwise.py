@@ -39,19 +39,22 @@ class Pairwise(Network):
     @classmethod
     def from_rule(cls, patterns: Patterns, training: Training, learned: Any) -> Self:
         """Take a `Learned`, or the textbook's matrix, or that matrix and its thresholds."""
-        learned = as_learned(learned, _layer_sizes(patterns), two_layers=cls.takes_targets)
+        whole = _weights_shape(patterns, two_layers=False)
+        is_whole = isinstance(learned, Learned) and learned.weights.shape == whole
+        two_layers = cls.takes_targets and not is_whole
+        learned = as_learned(learned, _weights_shape(patterns, two_layers), two_layers=two_layers)
         update = training.update or (None if learned.annealing is None else "graded")
-        wiring = cls._wiring(learned, training)
+        wiring = cls._wiring(learned, training, two_layers)
         return cls(patterns, replace(training, notes=learned.notes, update=update), wiring)
 
     @classmethod
-    def _wiring(cls, learned: Learned, training: Training) -> Wiring:
+    def _wiring(cls, learned: Learned, training: Training, two_layers: bool) -> Wiring:
         options = training.options
         threshold, units = options.get("threshold"), options.get("units", "bipolar")
         check_choice("units", units, ("bipolar", "binary"))
         wiring = assemble(
             learned,
-            two_layers=cls.takes_targets,
+            two_layers=two_layers,
             diagonal=options.get("diagonal", 0),
             threshold=threshold,
         )
@@ -68,10 +71,9 @@ class Pairwise(Network):
     def from_file(
         cls, patterns: Patterns, training: Training, meta: Mapping[str, Any], arrays: StoredArrays
     ) -> Self:
-        inputs, outputs = _layer_sizes(patterns)
-        wiring = read_wiring(
-            arrays, inputs, outputs if cls.takes_targets else None, meta["divisor"]
-        )
+        two_layers = cls.takes_targets and not meta.get("intraconnected")
+        inputs, outputs = _weights_shape(patterns, two_layers)
+        wiring = read_wiring(arrays, inputs, outputs if two_layers else None, meta["divisor"])
         is_binary = training.options.get("units") == "binary"
         return cls(patterns, training, replace(wiring, binary=is_binary))
 
@@ -93,6 +95,10 @@ class Pairwise(Network):
         if self.wiring.factored:
             return f"{rows}x{columns} matrix, kept as its factors"
         return f"{rows}x{columns} matrix ({counted(rows * columns, 'weight')})"
+
+    @property
+    def turns(self) -> int:
+        return len(self.wiring.layers)
 
     @property
     def descends(self) -> bool:
@@ -131,14 +137,13 @@ class Pairwise(Network):
         return pairwise.settle(self._engines, starts, dynamics, streams, log)
 
     def advance(self, states: Cells, dynamics: Dynamics) -> Cells:
-        layers = len(self.layers)
-        steps = layers - 1 + (layers if dynamics.update == "sync" else 1)
+        steps = self.turns - 1 + (self.turns if dynamics.update == "sync" else 1)
         one_more, streams = replace(dynamics, max_steps=steps), self.streams(states, dynamics)
         return pairwise.resume(self._engines, states.copy(), one_more, streams).states
 
     def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
         if run.dynamics.gain:
-            trace = retrace_tanh(self._tanh_updates(run), run, len(self.layers) - 1, every, most)
+            trace = retrace_tanh(self._tanh_updates(run), run, self.turns - 1, every, most)
             return replace(trace, energies=self.energy(trace.states))
         trace = super().trace(run, every, most)
         if run.dynamics.update != "graded":
@@ -163,6 +168,7 @@ class Pairwise(Network):
         return tanh_updates(self._engines.tanh, run, self.streams(run.start[None], run.dynamics))
 
 
-def _layer_sizes(patterns: Patterns) -> Shape:
+def _weights_shape(patterns: Patterns, two_layers: bool) -> Shape:
     """Count the neurons that the weights lead from, and those that they lead to."""
-    return patterns.size, patterns.size if patterns.targets is None else patterns.targets.shape[1]
+    outputs = 0 if patterns.targets is None else patterns.targets.shape[1]
+    return (patterns.size, outputs) if two_layers else (patterns.size + outputs,) * 2

@@ -86,7 +86,7 @@ def count_updates(dynamics: Dynamics, steps: Integers, neurons: int) -> float:
 
 def is_given_pass(network: Network, run: SingleRun, step: int) -> bool:
     """Tell whether this is a BAM's first pass from a blank layer, which leaves the given one."""
-    if step >= len(network.layers):
+    if step >= network.turns:
         return False
     near, far = (run.start[layer.cells] for layer in network.layers)
     near, far = (far, near) if run.dynamics.reverse else (near, far)
@@ -186,7 +186,7 @@ def _confirming(network: Network, run: SingleRun) -> list[list[int]]:
     """List the free neurons of each step that confirms a rest: a sweep, or a pass of each layer."""
     dynamics, start = run.dynamics, run.start
     steps = [[number - 1 for number in dynamics.order or range(1, len(start) + 1)]]
-    if dynamics.update == "sync":
+    if dynamics.update == "sync" and network.turns > 1:
         steps = [list(range(len(start))[layer.cells]) for layer in network.layers]
         # Step 1 sets the far layer, and then the two take turns.
         steps = steps[:: 1 if (run.steps + dynamics.reverse) % 2 else -1]

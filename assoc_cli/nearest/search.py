@@ -216,8 +216,13 @@ def kinds_of(cells: Cells) -> Indices:
 
 
 def answer_kinds(patterns: Patterns, stored: Cells) -> Indices:
-    """Number the stored states alike where either is a right answer: by class, or else if equal."""
-    return first_equals(patterns.classes) if patterns.classes else kinds_of(stored)
+    """Number the stored states alike where either is a right answer.
+
+    That is by class, or else by a BAM's code, or else if they are equal.
+    """
+    if patterns.classes:
+        return first_equals(patterns.classes)
+    return kinds_of(stored if patterns.targets is None else patterns.targets)
 
 
 def closest_pair(cells: Cells, classes: Iterable[str] | None = None) -> tuple[int, int, int] | None:

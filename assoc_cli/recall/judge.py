@@ -3,7 +3,8 @@
 A run is right in one of three ways:
 
 - Exactly: it comes to rest on the expected pattern.
-- By class: the stored pattern nearest to its end is of the expected class.
+- By class or code: the stored pattern nearest to its end is of the expected class. Where a BAM's
+  patterns share codes, it rests with the expected code in Y, or from Y, on any pair with that code.
 - By its mean over time: under a temperature it never rests, and must hover around the pattern.
 """
 
@@ -27,7 +28,6 @@ from ..nearest.search import (
     between_kinds,
     ceiling,
     find_mixtures,
-    first_equals,
     kinds_of,
     nearest,
 )
@@ -43,7 +43,7 @@ LEAST_OVERLAP = 0.5
 class Outcome(IntEnum):
     """How a run ended."""
 
-    RECALLED = 0  # on a stored pattern, the expected one or one of its class if that is known
+    RECALLED = 0  # on a stored pattern, the expected one or one of its class or code
     WRONG = 1  # on another stored pattern
     INVERSE = 2
     SPURIOUS = 3
@@ -138,12 +138,11 @@ class Verdict:
             stored = network.stored[:, layer.cells]
             rivals = np.vstack([stored, np.full_like(stored[:1], -1), np.ones_like(stored[:1])])
             kinds = kinds_of(rivals)
-            if network.patterns.classes:
-                answers = answer_kinds(network.patterns, network.stored)
-                kinds = np.append(answers, [len(rivals)] * 2)[kinds]
+            if self._is_by_kind:
+                kinds = np.append(self._kinds, [len(rivals)] * 2)[kinds]
             states = np.ascontiguousarray(self.states[rows, layer.cells])
             passes[rows] = ceiling(states, rivals, self.expected[rows], kinds) == 1
-        return passes
+        return passes | self.is_correct if network.shares_codes else passes
 
     @cached_property
     def codes(self) -> Integers:
@@ -154,7 +153,8 @@ class Verdict:
     def _codes_before_rejection(self) -> Integers:
         """Each line overrules those above it."""
         stops, closest, is_warm = self.run.stops, self.closest, bool(self.dynamics.temperature)
-        exact, (strays,) = closest.distance == 0, closest.distance.nonzero()
+        exact = (closest.distance == 0) | (self._codes_reached != NONE)
+        (strays,) = closest.distance.nonzero()
         at_rest = Outcome.SPURIOUS if len(self.network.patterns) else Outcome.FIXED
         # A warm network never rests, so the limit is its outcome only when it is on no pattern.
         codes = np.full(len(self), Outcome.LIMIT if is_warm else at_rest, np.int64)
@@ -169,11 +169,10 @@ class Verdict:
 
     @cached_property
     def _is_as_expected(self) -> Mask:
-        """Whether the nearest pattern is the expected one, or is of its class."""
+        """Whether the nearest pattern is the expected one, or has its class or code."""
         expected, found = self.expected, self.closest.position
-        if self.network.patterns.classes:
-            numbers = self._class_numbers
-            return (expected >= 0) & (numbers[np.maximum(expected, 0)] == numbers[found])
+        if self._is_by_kind:
+            return (expected >= 0) & (self._kinds[np.maximum(expected, 0)] == self._kinds[found])
         return (expected >= 0) & (expected == found)
 
     @property
@@ -200,12 +199,27 @@ class Verdict:
         is_tie, rows = self.run.stops == kernel.TIE, self._to_look_up
         if self.network.patterns.classes:
             index, states = Index(self.network.stored), self.states[rows]
-            is_tie[rows] |= between_kinds(index, states, index.leaders(states), self._class_numbers)
+            is_tie[rows] |= between_kinds(index, states, index.leaders(states), self._kinds)
         return is_tie
 
+    @property
+    def _is_by_kind(self) -> bool:
+        return bool(self.network.patterns.classes) or self.network.shares_codes
+
     @cached_property
-    def _class_numbers(self) -> Indices:
-        return first_equals(self.network.patterns.classes or ())
+    def _kinds(self) -> Indices:
+        return answer_kinds(self.network.patterns, self.network.stored)
+
+    @cached_property
+    def _codes_reached(self) -> Indices:
+        """For each run that is judged by its code, the first pair that has that code, or NONE."""
+        network = self.network
+        if not network.shares_codes or self.dynamics.reverse:
+            return np.full(len(self), NONE)
+        x, y = (layer.cells for layer in network.layers)
+        found = nearest(np.ascontiguousarray(self.states[:, y]), network.presented(True).cells)
+        is_judged = (self.expected != NONE) & self.starts[:, x].any(axis=1)
+        return np.where(is_judged & (found.distance == 0), found.position, NONE)
 
     # Where each run ended
 
@@ -218,17 +232,26 @@ class Verdict:
 
     @cached_property
     def closest(self) -> Nearest:
-        """Where each judged state lies among the stored patterns."""
+        """Where each judged state lies among the stored patterns, or among those with its code."""
         stored, run, rows = self.network.stored, self.run, self._to_look_up
         # Among classes, letting the expected one win a tie would flatter the accuracy.
         preferred = None if self.network.patterns.classes else self.expected[rows]
         found = nearest(self.states[rows], stored, preferred)
         if not isinstance(run, Decision):
-            return found
+            return self._within_codes(found) if self.network.shares_codes else found
         closest = Nearest(run.winners.copy(), run.distances.copy(), np.full(len(self), NONE))
         for whole, part in zip(closest, found, strict=True):
             whole[rows] = part
         return closest
+
+    def _within_codes(self, found: Nearest) -> Nearest:
+        """Where the nearest pair lacks the code that a run reached, take the nearest with it."""
+        reached, codes = self._codes_reached, kinds_of(self.network.presented(True).cells)
+        for code in np.unique(reached[(reached != NONE) & (reached != codes[found.position])]):
+            rows, members = reached == code, np.flatnonzero(codes == code)
+            own = nearest(self.states[rows], self.network.stored[members])
+            found.position[rows], found.distance[rows] = members[own.position], own.distance
+        return found
 
     @property
     def _to_look_up(self) -> Indices | slice:

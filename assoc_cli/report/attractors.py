@@ -174,6 +174,8 @@ class AttractorReport(Report):
         if has_hidden_steps(dynamics):
             return "Next is where the run ends, as its steps hold more than a state shows."
         step = STEPS[dynamics.update or ""]
+        if is_paired and self.network.turns == 1:
+            return f"The start is X, with y unknown. Next is X after {step}."
         if is_paired:
             return f"The start is X, with the y that answers it. Next is X after {step}."
         return f"Next is the state after {step}."

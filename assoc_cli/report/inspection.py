@@ -98,7 +98,7 @@ class InspectionReport(Report):
             raise AssocError("This network has too many weights and patterns to draw.")
         first, last = network.layers[0].name, network.layers[-1].name
         sides = ("to neuron", "from neuron") if network.wiring else ("pattern", "cell")
-        if first and last:
+        if first and last and network.turns > 1:
             sides = f"{first.upper()} neuron", f"{last.upper()} neuron"
         caption = f"{self._settings}; {network.describe_weights()}"
         return plot_weights(caption, matrices, sides, overlaps, self.names, self._noun)

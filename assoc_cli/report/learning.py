@@ -48,10 +48,9 @@ def show_learning(page: Page, network: Network) -> None:
 def _show_matrix(page: Page, network: Network, step: Step) -> None:
     matrix, formula = step.matrix, step.formula
     neurons = [*map(Maths, neuron_names(network))]
+    sides = [layer.cells for layer in network.layers] if network.turns > 1 else [slice(None)]
     rows, columns = (
-        neurons[network.layers[side].cells]
-        if is_neurons
-        else [str(number) for number in range(1, count + 1)]
+        neurons[sides[side]] if is_neurons else [str(number) for number in range(1, count + 1)]
         for side, is_neurons, count in zip((0, -1), step.is_by_neuron, matrix.shape, strict=True)
     )
     if max(matrix.shape) > LARGEST_MATRIX:

@@ -58,11 +58,17 @@ class TrainingReport(Report):
             "unstable": list(compress(names, ~network.stable)),
             "fragile": list(compress(names, self.checkup.fragile)),
             "all_flips_tried": self.checkup.all_flips_tried,
+            "recalled_from": self._recalled_from(),
             "sample": sample and sample._asdict(),
             "closest": pair and {"names": [names[pair[0]], names[pair[1]]], "distance": pair[2]},
             "advice": [*map(as_flags, after_training(network, self.checkup))],
             "output": self.output,
         }
+
+    def _recalled_from(self) -> Record | None:
+        """Count the pairs that a clean X recalls, and a clean Y."""
+        counts = self.checkup.held.sum(axis=1).tolist()
+        return dict(zip("xy", counts, strict=True)) if self.network.takes_targets else None
 
     def record(self) -> Record:
         return self.summary | ({"working": learning_record(self.network)} if self.explain else {})
@@ -113,16 +119,26 @@ class TrainingReport(Report):
         summary, is_paired = self.summary, self.network.takes_targets
         noun = "pair" if is_paired else "pattern"
         verdict = f"{summary['stable']:,} of {counted(summary['patterns'], noun)} stable"
-        if is_paired:
+        held = self.checkup.held
+        is_as_stable = (held == self.network.stable).all()
+        if not is_as_stable:
+            verdict += f"; X leads to Y in {held[0].sum():,}"
+        elif is_paired:
             verdict += ", in both directions"
-        if idle := summary["stable"] - summary["stored"]:
+        if idle := held[0].sum() - summary["stored"]:
             verdict += f", but {idle:,} with no error corrected"
+        if not is_as_stable:
+            verdict += f"; Y leads back to X in {held[1].sum():,}"
         yield "Checked", (verdict, GOOD if summary["stored"] == summary["patterns"] else BAD)
-        if summary["unstable"]:
+        if not is_as_stable:
+            for side, recalled in zip("XY", held, strict=True):
+                if missed := list(compress(self.network.patterns.names, ~recalled)):
+                    yield f"Not from {side}", listed(missed, names)
+        elif summary["unstable"]:
             yield "Unstable", listed(summary["unstable"], names)
         if fragile := dict.fromkeys(summary["fragile"]):
             words = f"{noun}{'s' if len(fragile) > 1 else ''} {listed(fragile, names)}"
-            if not summary["all_flips_tried"] and len(summary["fragile"]) < summary["stable"]:
+            if not summary["all_flips_tried"] and len(summary["fragile"]) < held[0].sum():
                 words += ", and perhaps others"
             yield "Fragile", f"one flip can lose {words}"
         if sample := self.checkup.sample:

@@ -55,7 +55,7 @@ class Film:
 
     def thinned(self, most: int) -> "Film":
         """Keep at most so many frames, evenly from the first to the last."""
-        frames = thinned(len(self.trace), most, keep=len(self.result.network.layers))
+        frames = thinned(len(self.trace), most, keep=self.result.network.turns)
         return replace(self, trace=self.trace.take(frames))
 
     def _without_still_frames(self) -> "Film":

@@ -140,7 +140,7 @@ def _step_columns(film: Film, numbers: bool) -> Columns:
         columns["update"] = [*map(str, trace.updates)]
     columns["neuron"] = [film.neuron_name(frame) for frame in range(len(trace))]
     # A count of the flips says nothing where each step is one, or where steps are left out.
-    has_many = trace.neurons is None or (trace.flipped > 1)[len(network.layers) :].any()
+    has_many = trace.neurons is None or (trace.flipped > 1)[network.turns :].any()
     if has_many and (trace.updates is not None or len(trace) > trace.steps[-1]):
         columns["flipped"] = [None, *map(str, trace.flipped[1:])]
     if comparison is None:

@@ -105,7 +105,7 @@ class Working:
             self.page.line("One layer is blank, so step 1 leaves the other as it was given.")
         cycle = None
         if result.run.stops[probe] == CYCLE and not is_tanh:
-            steps_a_round = len(result.network.layers) if result.dynamics.update == "sync" else 1
+            steps_a_round = result.network.turns if result.dynamics.update == "sync" else 1
             cycle = first_cycle(result.trace(probe).states, steps_a_round)
         shown = [each for each in updates if cycle is None or each.step <= cycle.stop]
         for title, group in groupby(shown, key=self._title):
@@ -142,7 +142,7 @@ class Working:
         return activations
 
     def _position(self, update: NeuronUpdate) -> int:
-        return int(self.wiring.layers[update.layer == "y"].start) + update.neuron - 1
+        return int(self.result.network.layers[update.layer == "y"].cells.start) + update.neuron - 1
 
     def _vector(self, state: Numbers) -> Maths:
         is_tanh = self.result.dynamics.gain
@@ -167,6 +167,8 @@ class Working:
             yield from (Maths("h = x W"), " for Y and ", back, " for X")
         else:
             yield Maths("h = W s")
+            if self.result.network.takes_targets:
+                yield from (", with ", Maths("s = (x, y)"))
         if is_symmetric and not self.result.dynamics.gain:
             yield from (", and ", Maths("E = -x W y" if self._is_layered else "E = -s W s / 2"))
             if self.wiring.thresholds.any():
@@ -189,7 +191,9 @@ class Working:
 
     def _title(self, update: NeuronUpdate) -> str:
         if update.is_pass:
-            way = {"x": "Y to X", "y": "X to Y", None: "all neurons at once"}[update.layer]
+            way = {"x": "Y to X", "y": "X to Y", None: "all neurons at once"}[
+                update.layer if self._is_layered else None
+            ]
             return f"Check: {way}" if update.confirms else f"Step {update.step}: {way}"
         if update.confirms:
             return "Check: one more sweep"

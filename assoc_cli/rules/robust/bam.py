@@ -3,17 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Cells, Floats, Indices, is_one_hot
-from ...nearest.search import overlap_blocks
-from ...network import Progress
+from ...dynamics.settings import Dynamics
+from ...models.bam import Bam
+from ...nearest.search import ceiling, kinds_of, overlap_blocks
+from ...network import Progress, Training
+from ...noise import Corruption
+from ...patterns import Patterns
+from ...recall.judge import judge
 from ...threads import one_core
 from ...weights.assembly import Learned
 from ...weights.links import Factors
 from ..rounding import FACTOR_GRIDS, REACHES, coarsest, scale_for, unit_divisor
 from .fit import Task, fit
+from .hopfield import parameterisation_for
 from .parameterisation import (
     Affine,
     Basis,
@@ -33,12 +40,23 @@ BRIEF_STEPS, PROMISING = 100, 0.85
 TOLERANCE = 0.01
 """One matrix serves unless two would recall this share of the test's probes more."""
 
+CHECK_PROBES, CHECK_NOISE = 512, 0.2
+ENOUGH, ENOUGH_FOR_CODES = 0.95, 0.985
+"""A finished network serves if it gets this share of the ceiling, with a fifth of X flipped.
+
+Targets of at most half X's size are held to more, as one layer then trains as quickly as two.
+"""
+
+WORTHWHILE = 0.02
+"""If neither serves, links within the layers are chosen where they recall this share more."""
+
 
 def robust(patterns: Cells, targets: Cells, *, progress: Progress | None = None) -> Learned:
     """Train weights and thresholds, so that graded recall restores a pair from either side.
 
     One matrix is tried first, because it has an energy. Where it does not serve, each direction
-    gets its own. A one-hot code for each pattern needs no training: see `nearest_pattern_bam`.
+    gets its own. Where that fails too, as on short codes, the neurons are also linked within each
+    layer. A one-hot code for each pattern needs no training: see `nearest_pattern_bam`.
 
     Args:
         patterns: (P, n) of +1 and -1.
@@ -54,8 +72,68 @@ def robust(patterns: Cells, targets: Cells, *, progress: Progress | None = None)
     if is_one_hot(targets) and (patterns[leaders] == patterns).all():
         kept = np.unique(leaders)
         return nearest_pattern_bam(patterns[kept], targets[kept])
-    cues = np.hstack([patterns, targets]).astype(np.float32)
-    return store(partial(_one_matrix_or_two, patterns.shape[1], progress), cues, leaders)
+    cues, inputs = np.hstack([patterns, targets]).astype(np.float32), patterns.shape[1]
+    firsts = np.unique(kinds_of(patterns))  # a pattern can have only one answer
+    pairs = Patterns.from_array(patterns[firsts], targets=targets[firsts])
+
+    def two_layers() -> Checked:
+        return _checked(pairs, store(partial(_one_matrix_or_two, inputs, progress), cues, leaders))
+
+    def intraconnected() -> Checked:
+        trainer = partial(_one_layer, inputs, progress)
+        return _checked(pairs, store(trainer, cues[firsts], np.arange(len(firsts))))
+
+    # Two layers cannot hold pairs that share a code, nor over two for each input of a neuron
+    # (Cover, 1965). They are then tried last.
+    most = min(len(np.unique(leaders)), 2 * (min(inputs, targets.shape[1]) + 1))
+    way = 1 if len(firsts) <= most else -1
+    tried: list[Checked] = []
+    for attempt in (two_layers, intraconnected)[::way]:
+        tried.append(attempt())
+        if tried[-1].serves:
+            return tried[-1].learned
+    plain, linked = tried[::way]
+    there, back = linked.there - plain.there, linked.back - plain.back
+    gains = there > WORTHWHILE or (there > -WORTHWHILE and back > WORTHWHILE)
+    return linked.learned if gains else plain.learned
+
+
+class Checked(NamedTuple):
+    """A trained network, with what a check of it found.
+
+    Attributes:
+        there: the share recalled from X, averaged over clean probes and noisy ones.
+        back: the share recalled from a clean Y.
+        serves: whether all pairs are stable, and X recalls them all, and nearly all from noise.
+    """
+
+    learned: Learned
+    there: float
+    back: float
+    serves: bool
+
+
+def _checked(pairs: Patterns, learned: Learned) -> Checked:
+    network = Bam.from_rule(pairs, Training("robust"), learned)
+    rng, rows = np.random.default_rng(0), np.resize(np.arange(len(pairs)), CHECK_PROBES)
+
+    def rate(probes: Cells, expected: Indices, reverse: bool = False) -> float:
+        dynamics = network.resolve(Dynamics(reverse=reverse))
+        verdict = judge(network, dynamics, network.starts(probes, reverse), expected)
+        return float(verdict.is_correct.mean())
+
+    every, codes = np.arange(len(pairs)), pairs.swapped().cells
+    probes = Corruption(noise=CHECK_NOISE).apply(pairs.cells[rows], pairs.shape, rng)
+    clean, noisy = rate(pairs.cells, every), rate(probes, rows)
+    best = ceiling(probes, pairs.cells, rows, kinds_of(codes)).mean()
+    enough = ENOUGH_FOR_CODES if 2 * codes.shape[1] <= pairs.size else ENOUGH
+    serves = network.stable.all() and clean == 1 and noisy >= enough * best
+    return Checked(learned, (clean + noisy) / 2, rate(codes, every, reverse=True), bool(serves))
+
+
+def _one_layer(inputs: int, progress: Progress | None, cues: Floats, answers: Indices) -> Trained:
+    """Train X and Y as one Hopfield network, on probes that show one side alone."""
+    return train(parameterisation_for(cues), cues, answers, progress, inputs)
 
 
 def _one_matrix_or_two(
@@ -83,8 +161,8 @@ def _one_matrix_or_two(
 def _leaders(patterns: Cells, targets: Cells) -> Indices:
     """Find the pair that each should recall: itself, or an earlier one that shares a side.
 
-    A side has one answer, so of the pairs that share it only one can be stable. Leading the others
-    to that one still takes each pattern of a class to the class's code.
+    Two layers give a side one answer, so of the pairs that share it only one can be stable. Leading
+    the others to that one still takes each pattern of a class to the class's code.
     """
     by_pattern: dict[bytes, int] = {}
     by_target: dict[bytes, int] = {}

@@ -56,6 +56,8 @@ def fit(
     answers: Indices,
     progress: Progress | None,
     most_steps: int | None = None,
+    *,
+    inputs: int | None = None,
 ) -> Fit:
     """Train a network so that damaged copies of `cues` reach the rows that `answers` name.
 
@@ -63,7 +65,7 @@ def fit(
     rate falls to zero within each round, so any of them can be the last. A small network can afford
     all its steps in one.
     """
-    task = Task(parameterisation, cues, answers)
+    task = Task(parameterisation, cues, answers, inputs)
     batch, work_per_step, rounds = _plan(task)
     if most_steps:
         rounds = [min(rounds[0], most_steps)]
@@ -170,13 +172,22 @@ class Task:
     Args:
         cues: (P, N) whole states, either layer of which may be presented.
         answers: (P,), the row of `cues` that each should recall.
+        inputs: if one layer holds both sides of a BAM, the cells of X. A probe then has one side.
     """
 
-    def __init__(self, parameterisation: Parameterisation, cues: Floats, answers: Indices) -> None:
+    def __init__(
+        self,
+        parameterisation: Parameterisation,
+        cues: Floats,
+        answers: Indices,
+        inputs: int | None = None,
+    ) -> None:
         self.parameterisation, self._rng = parameterisation.sampled(), np.random.default_rng(0)
         self.neurons = cues.shape[1]
         sides = list(zip(parameterisation.split(cues), self.parameterisation.bases, strict=True))
         self._probes = [ProbeSource(side, answers, basis) for side, basis in sides]
+        if inputs:
+            self._probes = [ProbeSource(*one_sided(cues, answers, inputs), sides[0][1])]
         self._cues = [side[:, basis.cells] for side, basis in sides]
         self._goals = [side[answers] for side in self._cues]
         self.goals = np.hstack(self._goals)
@@ -240,6 +251,16 @@ class Task:
             flipped = worst_flips(fields, cues, goals, self._rng)
             terms.append((flipped, hinge_loss_gradient(fields(flipped), goals)))
         return terms
+
+
+def one_sided(pairs: Floats, answers: Indices, inputs: int) -> tuple[Floats, Indices]:
+    """Return each X and each different Y with the other side unknown, and their answers.
+
+    A code that several pairs share is led to the first of them.
+    """
+    is_x = np.arange(pairs.shape[1]) < inputs
+    firsts = np.sort(np.unique(pairs[:, inputs:], axis=0, return_index=True)[1])
+    return np.vstack([pairs * is_x, pairs[firsts] * ~is_x]), np.append(answers, answers[firsts])
 
 
 # Each kind of damage has its share of the probes, and its range of cells at full severity.

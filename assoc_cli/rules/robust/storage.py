@@ -58,10 +58,14 @@ def store(trainer: Callable[[Floats, Indices], Trained], cues: Floats, answers: 
 
 
 def train(
-    parameterisation: Parameterisation, cues: Floats, answers: Indices, progress: Progress | None
+    parameterisation: Parameterisation,
+    cues: Floats,
+    answers: Indices,
+    progress: Progress | None,
+    inputs: int | None = None,
 ) -> Trained:
-    """Fit a network, and make its answers stable if that can be done."""
-    parameters, annealing = fit(parameterisation, cues, answers, progress)
+    """Fit a network, and make its answers stable if that can be done. See `Task`."""
+    parameters, annealing = fit(parameterisation, cues, answers, progress, inputs=inputs)
     return Trained(
         parameterisation,
         Fit(stabilise(parameterisation, parameters, cues[np.unique(answers)]), annealing),
