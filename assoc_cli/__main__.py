@@ -71,7 +71,7 @@ def _interrupt(*_: object) -> None:
 
 
 def _repeat_lost_interrupt(failure: "sys.UnraisableHookArgs") -> None:
-    """Python drops an interrupt that lands in a destructor or a C callback, as numba's can."""
+    """Raise again a Ctrl-C that Python dropped inside a destructor or one of numba's callbacks."""
     if failure.exc_type is not KeyboardInterrupt:
         sys.__unraisablehook__(failure)
         return

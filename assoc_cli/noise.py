@@ -1,4 +1,4 @@
-"""Making probes and patterns by chance: flips, erasures, covered bands, random sets, mixtures."""
+"""Noise and random patterns: flips, erasures, covered bands, random sets and mixtures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -113,7 +113,10 @@ def corrupt(
 
 
 def random_cells(count: int, size: int, rng: "np.random.Generator", on: float | None) -> Cells:
-    """Draw fair cells, or exactly the share `on` of each row. More rows keep the first ones."""
+    """Draw unbiased random patterns, or patterns with exactly the share `on` of cells on.
+
+    With the same generator, a larger `count` gives the same first rows.
+    """
     check_range("on", on, 0, 1)
     if count * size > MAX_CELLS:
         raise AssocError(
@@ -160,7 +163,7 @@ def mixture(patterns: Patterns, names: Sequence[str]) -> Patterns:
 def _choose(
     avoid: NDArray[np.bool_], rng: "np.random.Generator", *counts: int
 ) -> list[NDArray[np.bool_]]:
-    """Mask so many random cells of each row, for each count. Larger masks contain smaller ones.
+    """For each count, mark that many random cells in each row. Larger masks contain smaller ones.
 
     Each cell draws a key, and the lowest keys win. A key's low bits are its column, so none are
     equal; its top bit puts the cells to `avoid` last.

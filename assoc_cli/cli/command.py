@@ -226,7 +226,7 @@ def _run(name: str, flags: dict[str, Text], find: Callable[[str], Command]) -> N
 
 @contextmanager
 def _keeping_failures() -> Iterator[None]:
-    """Rename the two failures that typer would take for a user or a reader who has left."""
+    """Re-raise EOF and broken-pipe errors, which typer would take for an ordinary exit."""
     try:
         yield
     except EOFError as error:
@@ -282,6 +282,7 @@ def _read_config(
 
 @contextmanager
 def _naming(place: str) -> Iterator[None]:
+    """Prefix any `AssocError` with this place, such as a config's line."""
     try:
         yield
     except AssocError as error:
@@ -308,7 +309,7 @@ def _blaming(config: Config | None) -> Iterator[None]:
 
 
 def _enter_paths(ledger: Ledger, declared: Command, options: Options) -> None:
-    """Enter the paths that the options name, so that no output can replace an input.
+    """Record the options' input and output paths, so that no output can overwrite an input.
 
     Those that the command finds for itself, such as the files in a folder, are entered as they are
     read or written.

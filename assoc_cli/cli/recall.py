@@ -67,7 +67,7 @@ def run(options: Options) -> None:
         expect=_expected(options, network),
     )
     if options.temperature and options.max_steps and options.given(*FOLLOWING):
-        # A warm run takes all its steps, so the first shows whether it could be followed.
+        # Under a temperature every run takes `max_steps`, so refuse too long a trace before it.
         first = recall(max_steps=1)
         _report(options, first, np.full(len(first), options.max_steps))
     with progress(options, "Recalling"):
@@ -195,7 +195,7 @@ def _check_judged(result: "Recall") -> None:
 def _report(
     options: Options, result: "Recall", steps: "Integers", advice: Sequence[str] = ()
 ) -> "RecallReport":
-    """Make the report that the options ask for, unless runs of these lengths are too long."""
+    """Make the report that the options ask for. Refuse if runs of these `steps` would not fit."""
     from ..report.recall import RecallReport
     from ..report.recall.working import suits_a_handout
 

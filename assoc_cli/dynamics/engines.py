@@ -9,10 +9,14 @@ from typing import Any, NamedTuple, Protocol
 from ..arrays import Cells, Integers, Numbers
 
 NOBODY = -1
+"""In place of a neuron's index: no neuron would change."""
 
 
 class Engine(Protocol):
-    """A named tuple of arrays with these methods. It keeps running `sums` for each probe."""
+    """Computes fields incrementally, from running `sums` that are kept for each probe.
+
+    An engine is a named tuple of arrays, so that numba can compile its methods.
+    """
 
     def load(self, sums: Integers) -> None:
         """Prepare for a new probe."""
@@ -24,13 +28,13 @@ class Engine(Protocol):
         """Return how far the energy would fall if a neuron changed, in the engine's own units."""
 
     def change(self, sums: Integers, i: int, old: int, new: int) -> None:
-        """Patch the sums for a neuron's change."""
+        """Update the running sums when neuron i goes from `old` to `new`."""
 
     def can_search(self, all_known: bool) -> bool:
         """Tell whether `search` may be used."""
 
     def search(self, state: Cells, sums: Integers, all_known: bool) -> int:
-        """Find the neuron with the largest drop, or `NOBODY`, faster than by asking each."""
+        """Find the neuron whose change lowers the energy most, or `NOBODY`, in one fast pass."""
 
 
 def output_change(old: int, new: int, off: int) -> int:
@@ -54,7 +58,7 @@ def add_scaled(total: Numbers, row: Numbers, factor: float) -> None:
 
 
 def cheapest(costs: Integers, lowest: Any) -> int:
-    """Find the first neuron whose cost is `lowest`, or `NOBODY` if that gains nothing."""
+    """Find the first neuron whose energy change is `lowest`, or `NOBODY` if that is zero."""
     if lowest == 0:
         return NOBODY
     narrow = costs.dtype.type

@@ -1,4 +1,4 @@
-"""Graded neurons, which put off each decision until the evidence is in.
+"""Graded recall: continuous neurons whose gain rises, so that the surest cells saturate first.
 
 They are linear between two limits, as in the brain-state-in-a-box of Anderson, Silverstein, Ritz
 and Jones (1977).
@@ -59,7 +59,7 @@ class _Layer:
 
 @dataclass(frozen=True, eq=False)
 class GradedNeurons:
-    """Some wiring, run as graded neurons. What it works out is shared by all threads."""
+    """A network's weights, run with continuous neurons. Its caches are shared by all threads."""
 
     wiring: Wiring
 
@@ -99,7 +99,7 @@ class GradedNeurons:
         return Relaxed(states, passes, passes < last)
 
     def _pass(self, layers: list[_Layer], index: int, step: int, dynamics: Dynamics) -> None:
-        """Update one layer. Clamped neurons, and all that have nothing to go on yet, stay."""
+        """Update one layer, but not its clamped neurons, nor a given layer whose input is blank."""
         layer, source = layers[index], layers[index - 1]
         gain, leak, onsager, external = self.annealing[dynamics.reverse % len(layers), step - 1]
         drive = self._drive(index, source.activations)
@@ -129,7 +129,7 @@ class GradedNeurons:
         return drive
 
     def _sure(self, activations: list[Numbers]) -> tuple[Numbers, Cells]:
-        """Find the probes with all |v| >= 1/2, whose signs are a strict fixed point."""
+        """Find the probes that can stop: all |v| >= 1/2, and the signs a strict fixed point."""
         doubts = [(np.abs(each) < self._levels / 2).any(axis=1) for each in activations]
         (rows,) = (~np.logical_or.reduce(doubts)).nonzero()
         signs = np.hstack([np.sign(each[rows]).astype(np.int8) for each in activations])
@@ -181,7 +181,7 @@ class GradedNeurons:
         return radius - self._spectral_radius(radius, iterations=16)
 
     def _spectral_radius(self, shift: float, iterations: int) -> float:
-        """Return how much W - shift I stretches the vectors that it has stretched most."""
+        """Estimate the largest |eigenvalue| of W - shift I by power iteration."""
         images = self._arbitrary_states()
         for _ in range(iterations):
             if not (largest := largest_size(images)):
@@ -191,9 +191,9 @@ class GradedNeurons:
         return math.sqrt(math.fsum(np.square(images).flat) / np.square(vectors).sum())
 
     def _typical_fields(self, curvature: float) -> list[float]:
-        """Return each layer's median field, once a few arbitrary states have run downhill.
+        """Return each layer's median |field|, after a few steps of descent from arbitrary states.
 
-        A step is the field over the `curvature`, which cannot overshoot. With none, it is a flip.
+        Each step adds field / `curvature`, which cannot overshoot. If that is 0, it takes the sign.
         """
         layers, activations = len(self.wiring.layers), self._arbitrary_states()
         medians = [1.0] * layers

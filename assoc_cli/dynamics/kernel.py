@@ -21,7 +21,7 @@ class Steps(NamedTuple):
     Attributes:
         made: the steps that the caller has already made.
         limit: the step at which to give up.
-        lead: this many neurons come to rest before the others may change.
+        lead: only the first `lead` neurons are updated until they are stable, and then all are.
         abandoned: one byte, which another thread may set to end the run.
     """
 

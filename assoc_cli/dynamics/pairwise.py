@@ -16,15 +16,15 @@ from .settings import Dynamics
 from .tanh import TanhNeurons
 
 MATRIX_FROM_RANK = 200
+"""Above this rank, low-rank factors are multiplied out, if the matrix fits in memory."""
 
 
 def settle(
     engines: "PairwiseEngines", starts: Cells, dynamics: Dynamics, streams: Integers, log: Log
 ) -> Run:
-    """Run whole states to rest, and leave `starts` as they are.
+    """Run whole states until they stop, without modifying `starts`.
 
-    With two layers, step 1 sets the far layer from the presented one under every order. It is one
-    matrix product for the whole batch, so it is made here and not in the kernel.
+    This chooses the dynamics: tanh neurons, graded passes, or two-state neurons in the kernel.
     """
     if dynamics.gain:
         return engines.tanh.run(starts, dynamics, streams)
@@ -33,7 +33,23 @@ def settle(
     wiring, clamped = engines.wiring, starts != 0 if dynamics.clamp else None
     if wiring.backward is None:
         return resume(engines, starts.copy(), dynamics, streams, log, clamped)
+    return _run_two_layers(engines, starts, dynamics, streams, log, clamped)
 
+
+def _run_two_layers(
+    engines: "PairwiseEngines",
+    starts: Cells,
+    dynamics: Dynamics,
+    streams: Integers,
+    log: Log,
+    clamped: Mask | None,
+) -> Run:
+    """Run a BAM, whose `near` layer holds the probe.
+
+    Under every update order, step 1 sets the `far` layer from the near one. That is one matrix
+    product for the whole batch, so it is made here, and the kernel takes over at step 2.
+    """
+    wiring = engines.wiring
     way = -1 if dynamics.reverse else 1
     (near, far), back = wiring.layers[::way], wiring.into(dynamics.reverse)
     competes = wiring.winner_take_all and not dynamics.reverse and dynamics.update == "steepest"
@@ -66,7 +82,10 @@ def resume(
     lead: int | None = None,
     steps_before: int | None = None,
 ) -> Run:
-    """Go on from whole states, in place. Under `graded`, that is the descent after the passes.
+    """Run two-state neurons in the kernel from these states, which it modifies.
+
+    A Hopfield network's whole run is made here. A BAM arrives after its first pass, and a graded
+    run after its passes, to finish by single flips.
 
     Args:
         fields: the states' fields, if they are known.
@@ -132,13 +151,13 @@ def _run_graded(
 
 
 def _opening(wiring: Wiring, starts: Cells, dynamics: Dynamics) -> tuple[Cells, Numbers]:
-    """Return the states that any other order would go on from, and which of them are at rest."""
+    """Return the states after a BAM's first pass, if any, and which are already fixed points."""
     states = _first_pass(wiring, starts, dynamics)[0] if wiring.backward else starts.copy()
     return states, _at_rest(wiring, states, starts, dynamics)
 
 
 def _at_rest(wiring: Wiring, states: Cells, starts: Cells, dynamics: Dynamics) -> Mask:
-    """Tell for each state whether no neuron that is free would change."""
+    """Tell which states are fixed points, leaving clamped neurons aside."""
     wanted = wiring.field_signs(states)
     stays = wanted == states
     if tie := TIE_STATES[dynamics.tie]:
@@ -170,7 +189,7 @@ def _first_pass(
         downhill = (wiring.levels(strongest) * drive).sum(axis=1, dtype=np.float64) >= 0
         answer[downhill] = strongest[downhill]
     if given.any():
-        # What the probe says of this layer stands at a tie, and if it says nothing of the other.
+        # Keep the far layer's given cells at a tie, if clamped, or if the near layer is blank.
         is_blank = given.any(axis=1, keepdims=True) & ~starts[:, near].any(axis=1, keepdims=True)
         np.copyto(answer, given, where=(answer == 0) | is_blank | ((given != 0) & dynamics.clamp))
     states = starts.copy()
@@ -189,7 +208,7 @@ def _record(log: Log, step: int, neurons: Indices, state: Cells) -> Log:
 
 @dataclass(frozen=True, eq=False)
 class PairwiseEngines:
-    """The engine for some wiring, which is built on first use and then shared by all threads."""
+    """The engines that run one set of weights. Each is built once, and shared by all threads."""
 
     wiring: Wiring
 
@@ -209,7 +228,7 @@ class PairwiseEngines:
         return engine
 
     def running_sums(self, states: Cells, fields: Numbers | None = None) -> Integers:
-        """Return what the engine keeps for each state. Known `fields` save a product."""
+        """Return each state's fields, or its overlaps with the factors. It reuses `fields`."""
         engine = self._engine
         if isinstance(engine, FactorEngine):
             return self._to_overlaps.fields(self.wiring.levels(states)).astype(np.int64)

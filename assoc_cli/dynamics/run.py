@@ -31,6 +31,7 @@ MAX_PROBE_WORK = 10**11
 
 
 TIE_STATES = {None: 0, "keep": 0, "plus": 1, "minus": -1}
+"""The state that each tie rule gives at zero field. 0 means that the neuron keeps its own."""
 
 _visits_so_far = 0
 
@@ -41,7 +42,7 @@ class Run(NamedTuple):
     Attributes:
         stops: the kernel's FIXED_POINT, CYCLE, LIMIT or TIE.
         totals: the states summed over the sweeps; it has no columns unless there is a temperature.
-        activations: those of tanh neurons, whose signs are the states.
+        activations: the final values of tanh neurons, whose signs are the states.
     """
 
     states: Cells
@@ -285,7 +286,7 @@ def check_work(cells: int, advice: str) -> None:
 
 
 def repays_compiling(visits: int) -> bool:
-    """Tell whether this process has by now asked for enough work to repay loading numba."""
+    """Add `visits` to the process's total, and tell whether loading numba is now worth its time."""
     global _visits_so_far
     _visits_so_far += visits
     return _visits_so_far >= INTERPRETED_VISITS
@@ -301,7 +302,7 @@ def choose_kernel(visits: int) -> Callable[..., None]:
 
 
 def streams_for(probes: Cells, seed: int) -> Integers:
-    """Make each probe a random stream that depends on its cells and the seed, not on its batch."""
+    """Seed each probe's random generator from its cells and `seed`, whatever batch it is in."""
     packed = np.packbits(probes > 0, axis=1)
     hashes = packed @ _salt(packed.shape[1]) + np.uint64(seed)
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser
@@ -310,7 +311,7 @@ def streams_for(probes: Cells, seed: int) -> Integers:
 
 
 def fresh_streams(rng: "np.random.Generator", count: int) -> Integers:
-    """Draw independent streams, so that equal probes can still take different ways."""
+    """Seed independent generators, so that identical probes can follow different trajectories."""
     return _as_streams(rng.bit_generator.random_raw(count))
 
 

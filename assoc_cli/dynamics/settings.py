@@ -75,7 +75,7 @@ class Dynamics:
 
     @property
     def sweeps(self) -> int:
-        """A rough measure of a resolved run's length: a warm one goes on to its limit."""
+        """Estimate a run's sweeps: the step limit under a temperature, and otherwise 1."""
         return (self.max_steps or 1) if self.temperature else 1
 
 

@@ -21,14 +21,18 @@ MULTIPLIER, MODULUS_MASK = 6364136223846793005, 2**63 - 1
 
 
 def sign(field: int, old: int, tie: int) -> int:
-    """Return the state that a field gives. It has no branches, as they would be mispredicted."""
+    """Return the sign of the field. At zero, return `tie`, or the `old` state if `tie` is 0.
+
+    It has no branches, as they would be mispredicted.
+    """
     return (field > 0) - (field < 0) + (field == 0) * (tie if tie else old)
 
 
 def respond(field: int, old: int, tie: int, beta: float | None, stream: int) -> tuple[int, int]:
-    """Return the stream and a neuron's next state.
+    """Return the random generator's new state, and the neuron's.
 
-    That is its field's sign, or under a temperature a draw by Glauber's (1963) rule.
+    At zero temperature the neuron takes the sign of its field h. Otherwise it is +1 with
+    probability 1 / (1 + exp(-beta h)) (Glauber, 1963).
     """
     if beta is None:
         return stream, sign(field, old, tie)
@@ -38,7 +42,7 @@ def respond(field: int, old: int, tie: int, beta: float | None, stream: int) -> 
 
 
 class Probe(NamedTuple):
-    """One row of a `kernel.Batch`."""
+    """One probe as it runs: a row of a `kernel.Batch`."""
 
     state: Cells
     sums: Integers
@@ -87,7 +91,7 @@ class Steepest(NamedTuple):
 
 
 class SteepestByScan(Steepest):
-    """The same order for any network. Where the engine cannot search, it asks for each field."""
+    """`Steepest` for any network. Where the engine cannot search, it tries every neuron."""
 
     def unstable(self, engine: Engine, probe: Probe, active: int, all_known: bool) -> int:
         state, sums, clamped = probe
@@ -238,7 +242,7 @@ Order = Steepest | Asynchronous | Metropolis | Synchronous
 def next_neuron(
     turns: Indices, turn: int, shuffles: bool, draws: bool, stream: int
 ) -> tuple[int, int]:
-    """Return the stream, and the neuron that takes this turn of a sweep."""
+    """Return the random generator's new state, and the neuron to update at this turn of a sweep."""
     size = len(turns)
     if shuffles:  # Fisher and Yates's shuffle, one draw at a time
         stream = advance(stream)

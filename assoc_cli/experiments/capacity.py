@@ -52,9 +52,9 @@ MAX_RANDOM_CELLS = 50_000_000  # in one trial, which needs about 30 bytes a cell
 SEARCH_UP_TO = 20_000  # random patterns; a model that holds more is said to hold at least these
 SCAN_UP_TO = 64  # a given set this small is tried at every count: its rates are far from smooth
 LARGE_CELLS = 400_000  # with more stored, a search avoids the long runs far past the capacity
-SAMPLED_ABOVE = 500  # random patterns, if that is also over 2 for each neuron
-SAMPLE = 200  # of those are probed in each network
-AS_GOOD_AS_KEPT = 0.1  # of a random state's bits may move, at most, however lax the test is
+SAMPLED_ABOVE = 500  # with more random patterns than this and than 2 N, a sample is probed
+SAMPLE = 200  # the patterns in that sample
+AS_GOOD_AS_KEPT = 0.1  # a random state counts as stable with at most this share of unstable bits
 
 
 @dataclass(frozen=True)
@@ -264,7 +264,7 @@ def _train(studies: Sequence["Study"], key: tuple[int, int, int]) -> Network:
 
 
 class Study:
-    """A point of the grid, at which the count of patterns is varied.
+    """The search for the capacity at one point of the grid, by varying the number of patterns.
 
     Attributes:
         given: the patterns to store in order, or None if each network draws random ones.
@@ -306,7 +306,7 @@ class Study:
 
     @property
     def is_fair(self) -> bool:
-        """Whether the patterns are random, with half of their cells on."""
+        """Whether the patterns are random and unbiased, as the capacity laws assume."""
         return self.is_random and self.point.get("on", 0.5) == 0.5
 
     @property
@@ -388,7 +388,7 @@ class Study:
         passed, failed = bracket(self.rows)
         if failed is None:
             return [self._above(passed)] if passed < self.most else []
-        # The chance in a sample hides differences of less than a few patterns in a hundred.
+        # A sampled rate is too noisy to resolve the count to better than 4%.
         finest = passed // 25 if self._is_sampled(passed) else 1
         if failed - passed > finest:
             return [self._between(passed, failed)]
@@ -398,14 +398,18 @@ class Study:
         return [min(last + 1 + last // 8, self.most)] if is_open else []
 
     def _above(self, passed: int) -> int:
-        """Double the count, but in a large network, creep on once errors have begun."""
+        """Return the next count while none has failed.
+
+        It doubles, but a large network takes smaller steps once errors appear, as runs far above
+        its capacity are slow.
+        """
         step = passed or self.neurons // 16
         if self._is_large(passed) and self._is_failing(passed):
             step = self._careful_step(passed)
         return min(passed + max(1, step), self.most)
 
     def _careful_step(self, passed: int) -> int:
-        """Go just past where the rate is heading, once two counts show its slope."""
+        """Return a step that extrapolates the last two rates to `success`, or else 1/8 more."""
         before = max((count for count in self.rows if count < passed), default=0)
         if not self._is_failing(before):
             return passed // 8
@@ -415,7 +419,7 @@ class Study:
         return min(passed, 2 * gap, int(max(ahead, math.sqrt(passed) / 2)))
 
     def _between(self, passed: int, failed: int) -> int:
-        """Bisect, but in a large network, interpolate where the rate is on its slope."""
+        """Return a count between these: the midpoint, or in a large network, an interpolation."""
         above, below = self.rows[passed].rate if passed else 1, self.rows[failed].rate
         if above == 1 or below == 0 or not self._is_large(passed):
             return (passed + failed) // 2
@@ -427,7 +431,7 @@ class Study:
         return count * self.neurons > LARGE_CELLS
 
     def _is_failing(self, count: int) -> bool:
-        """Tell whether a count lost patterns, or had a tenth of the wrong bits that it may."""
+        """Tell whether errors have begun: a lost pattern, or a bit error above `max_error` / 10."""
         row = self.rows.get(count)
         if row is None:
             return False
@@ -452,11 +456,11 @@ class Study:
         return distinct(each for row in self.rows.values() for each in row.tally.dynamics)
 
     def capacity(self) -> MeasuredCapacity | None:
-        """Return the capacity, once it is finished. One update does not show where runs end."""
+        """Return the capacity, or None if the search is unfinished or runs had only one step."""
         if self.next_counts() or self.condition.dynamics.max_steps == 1:
             return None
         passed, failed = bracket(self.rows)
-        # Passing a limit shows that the network is too small, or the test too lax, for it.
+        # Drop an upper bound that was exceeded: N is too small, or the test too lax, for it.
         bounds = [law for law in self._laws() if not law.is_limit or passed <= law.patterns]
         return MeasuredCapacity(
             self.point["rule"],
@@ -472,6 +476,7 @@ class Study:
         )
 
     def _laws(self) -> list[Bound]:
+        """Return the theoretical capacities that apply: none for biased, noisy or cut-off runs."""
         condition = self.condition
         is_clean = condition.is_clean(self.neurons) and not condition.is_damaged
         is_cut_short = any(row.tally.total("cut_short") for row in self.rows.values())
@@ -509,7 +514,7 @@ def _scores(probed: Indices, max_error: float, verdict: Verdict) -> dict[str, Nu
 
 
 def _is_new(network: Network) -> Mask:
-    """Mark the patterns that are no copy of an earlier one, which would add nothing to hold."""
+    """Mark the patterns that are not duplicates of earlier ones. Duplicates add no capacity."""
     count = len(network.stored)
     if network.patterns.classes:
         return np.ones(count, np.bool_)
@@ -520,7 +525,7 @@ def _is_new(network: Network) -> Mask:
 
 
 def bracket(rows: Rows) -> tuple[int, int | None]:
-    """Return the last count before the first failure, and that failure."""
+    """Return the largest count below the smallest that failed, and that one (None if none did)."""
     failed = min((count for count, row in rows.items() if not row.passed), default=None)
     return max((count for count in rows if failed is None or count < failed), default=0), failed
 
@@ -535,7 +540,7 @@ def _interval(rows: Rows, success: float) -> tuple[int, int | None] | None:
         return None
     ends = {n: row.tally.students_interval("rate") or (row.rate,) * 2 for n, row in rows.items()}
     lows, highs = ({count: ends[count][side] for count in sorted(ends)} for side in (0, 1))
-    # A small count may be in doubt for its few probes, but a larger one vouches for it.
+    # Take the last crossing, as a small count has few probes and so a wide interval.
     low = min(passed, max(math.floor(at) for at, _ in _crossings(lows, success) if at <= failed))
     surely = [min(math.ceil(at), after - 1) for at, after in _crossings(highs, success)]
     high = max(surely[0], failed - 1) if surely else None

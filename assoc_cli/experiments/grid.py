@@ -1,4 +1,4 @@
-"""The one way to run a product of settings, which both experiments use.
+"""The grid of settings that an experiment covers: every combination of the listed values.
 
 A point of the grid is run from its own settings and the seed alone, so its row is the same in any
 grid, and on any workers.
@@ -171,7 +171,7 @@ def one_or_all(values: Iterable[Any]) -> Any:
 
 
 def shared_settings(records: Iterable[Any]) -> dict[str, Any]:
-    """Return each field that some dataclasses share, and a list of values where they differ."""
+    """Merge dataclasses into a dict: each field's common value, or a list where they differ."""
     each = distinct(records)
     names = vars(each[0]) if each else ()
     return {name: one_or_all(getattr(record, name) for record in each) for name in names}

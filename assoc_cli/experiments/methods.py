@@ -77,7 +77,7 @@ def labelled(
 
 
 class Method(NamedTuple):
-    """A rule, a recipe with what was kept from an earlier training, and the options given to it."""
+    """One way of training: a rule, its recipe, and the names of the grid's options for it."""
 
     rule: Rule
     recipe: Recipe
@@ -95,7 +95,7 @@ class Method(NamedTuple):
 
 
 class Methods:
-    """Each rule with each model that has it, under the rules' options.
+    """The (model, rule) pairs that an experiment compares, with the rules' options.
 
     Attributes:
         names: the grid's `model` and `rule`.
@@ -197,7 +197,7 @@ def _pairs(models: list[Any], rules: list[Any]) -> list[tuple[Any, Any]]:
 
 
 def continued(recipe: Recipe, earlier: Iterable[Network]) -> Recipe:
-    """Go on as the earlier networks were trained, wherever the recipe leaves a choice open."""
+    """Fill in the recipe's unset choices from the earlier networks, which must agree on them."""
     earlier = list(earlier)
     first, *others = [recipe.continuing(network) for network in earlier] or [recipe]
     if any(other != first for other in others):

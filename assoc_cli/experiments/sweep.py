@@ -2,6 +2,10 @@
 
 `noise_sweep` finds a network for each point, lists the point's trials, and makes a row of their
 tally. The trial itself is in `trials.py`.
+
+A point's `Setup` splits its probes into parts, each of which is one `Trial`. Points that differ
+only in their network form a group, and get the same probes. Groups that can share the training on
+a set of random patterns form a bundle. A worker's task is one part of every group in a bundle.
 """
 
 import math
@@ -62,10 +66,10 @@ MOST_PROBED = 5000  # patterns, unless the trials are given
 ENDINGS = OUTCOMES[: Outcome.REJECTED]
 SCORES = ("rate", "overlap", "bit_error", "ceiling", *ENDINGS)
 
-BATCH_SWEEPS = 16  # a batch of longer runs has fewer probes, so that it takes no longer
-LEAST_DRAWS = 10  # of damage, at one point
-LEAST_SETS = 5  # of random patterns, at one point
-CHEAP_WEIGHTS = 2**23  # so many may be damaged or trained at one point, in more draws than those
+BATCH_SWEEPS = 16  # runs with more sweeps than this go in proportionally smaller batches
+LEAST_DRAWS = 10  # independent draws of damage at each point
+LEAST_SETS = 5  # independent sets of random patterns at each point
+CHEAP_WEIGHTS = 2**23  # small networks get more draws or sets, up to this many weights in all
 
 MAX_ROWS = 1_000_000
 MOST_WEIGHTS = 4 * MAX_WEIGHTS  # in all the networks that one sweep trains
@@ -238,7 +242,7 @@ class Setup(NamedTuple):
     Attributes:
         is_random: whether its trials are spread over fresh sets of random patterns. `network` then
             stores the first.
-        is_sample: whether chance chose the `probed` among very many patterns.
+        is_sample: whether `probed` is a random sample, as there are too many patterns to probe.
     """
 
     point: Point
@@ -271,7 +275,7 @@ class Setup(NamedTuple):
         return cls(point, network, condition, probed, per_pattern, is_random, is_sample)
 
     def notes(self) -> Iterator[str]:
-        """Say what was assumed."""
+        """Yield notes for the user, on noise that rounds to nothing and on sampling."""
         yield from self.condition.notes(self.cells)
         if self.is_sample:
             yield f"{len(self.probed):,} patterns were picked at random. `trials=` probes them all."
@@ -307,6 +311,7 @@ class Setup(NamedTuple):
 
     @property
     def _cheap_draws(self) -> int:
+        """How many copies of this network fit in `CHEAP_WEIGHTS`."""
         return CHEAP_WEIGHTS // math.prod(self.network.weights_shape)
 
     def trial(self, part: int, networks: Sequence[Any]) -> Trial:
@@ -322,7 +327,7 @@ class Setup(NamedTuple):
             self.condition,
             self.probed,
             probes=range(first, stop, batches.step),
-            # By what is done to the probes, and not to the network, so that rules share them.
+            # The key leaves out the network, so that every rule gets the same probes.
             noise_key=(*self.condition.corruption.counts(self.cells), first),
             damage_key=first,
             score=partial(_scores, self.condition.is_clean(self.cells)),
@@ -391,11 +396,12 @@ FreshSet = Callable[[Point, int], Callable[[], Network]]
 
 
 def _bundles(setups: Sequence[Setup], grid: Grid) -> list[Bundle]:
-    """Make probes once for all rules, and train on a fresh set once for all levels."""
+    """Group the points that share probes, and bundle the groups that share random training sets."""
     others = grid.without("model", "rule", "network").axes
 
     @cache
     def question(network: Network, reverse: bool) -> Hashable:
+        """Return a key that is equal for networks with the same probes and right answers."""
         shown, answers = network.presented(reverse), answer_kinds(network.patterns, network.stored)
         return shown.shape, shown.cells.tobytes(), answers.tobytes()
 
@@ -508,7 +514,7 @@ def _checked(points: Iterator[Point], switches: Mapping[str, bool]) -> list[Poin
 
 
 def _check_same_rule(method: Method, patterns: Patterns) -> None:
-    """Refuse to carry the default rule of one set of patterns over to a set that has another."""
+    """Refuse a grid whose sets of patterns have different default rules, if no rule was named."""
     if method.recipe.rule is None:
         own = method.recipe.rule_for(storable(patterns, method.rule.model)).name
         if own != method.rule.name:

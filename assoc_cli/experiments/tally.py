@@ -28,10 +28,11 @@ class Tally:
 
     Attributes:
         names: the scores.
-        sums: its rows sum s, s * s and s * n over the clusters, where n is a cluster's size. In
-            the first column s is n, and in each other it is the cluster's total of a score.
+        sums: three rows, holding the sums over clusters of s, s * s and s * n. Here n is a
+            cluster's number of probes, and s is its total of one score. There is a column for
+            each score, after a first column in which s = n.
         clusters: how many there are.
-        exact: the scores in which chance played no part.
+        exact: the scores that are deterministic, and so have no interval.
         counts: for the histograms, how many probes had each (group, name, value).
         dynamics: the distinct ways in which the probes were run.
 
@@ -145,12 +146,12 @@ class Tally:
         return max(ends[0], -1.0 if name == "overlap" else 0.0), min(ends[1], 1.0)
 
     def rate_and_interval(self) -> tuple[float, float, float]:
-        """Return the rate, and the ends of its interval. An exact rate is both of them."""
+        """Return the rate and its 95% limits. For a deterministic rate, all three are equal."""
         rate = self.mean("rate")
         return rate, *(self.interval("rate") or (rate, rate))
 
     def students_interval(self, name: str) -> tuple[float, float] | None:
-        """Return the mean, less and plus t standard errors. One cluster shows no spread."""
+        """Return Student's interval, the mean +/- t standard errors, or None for one cluster."""
         if self.clusters < 2:
             return None
         mean, variance = self.mean(name), self._variance(name)
@@ -167,7 +168,7 @@ class Tally:
         return residue / self.probes**2 * clusters / (clusters - 1)
 
     def _effective_size(self, name: str) -> float:
-        """Count the independent probes whose share would vary as much as this one does.
+        """Return the number of independent probes that would give this score's variance.
 
         This is Korn and Graubard's (1998) effective sample size, with their allowance for a
         variance that few clusters gave. It lies between the numbers of clusters and of probes.
@@ -192,7 +193,11 @@ def wilson_interval(share: float, count: float) -> tuple[float, float]:
 
 
 def _lower_end(events: float, count: float) -> float:
-    """Wilson's is too high for a few events, so take Poisson's (Brown, Cai and DasGupta, 2001)."""
+    """Return the lower 95% limit of a binomial proportion.
+
+    Wilson's limit is too high for up to three events, where the Poisson limit replaces it (Brown,
+    Cai and DasGupta, 2001).
+    """
     half = Z_95 * math.sqrt(events * (1 - events / count) + Z_95**2 / 4)
     wilson = (events + Z_95**2 / 2 - half) / (count + Z_95**2)
     poisson = np.interp(

@@ -73,7 +73,9 @@ def names_in_use(*results: Any) -> list[str]:
 
 
 class Trial(NamedTuple):
-    """Some probes, and the networks that they are shown to under one condition.
+    """A unit of work: a range of probes, and the networks that recall them under one condition.
+
+    The user's `trials=` is a different count: probes per pattern, or networks per pattern count.
 
     Attributes:
         networks: the keys by which a worker looks them up, or trains them. They store the same
@@ -159,7 +161,7 @@ def _count(verdict: Verdict, scores: dict[str, Numbers], trial: Trial, turns: In
 
 
 def _involves_chance(verdict: Verdict, condition: Condition) -> bool:
-    """Tell whether other probes of the same patterns and network could have ended otherwise."""
+    """Tell whether the result is random, so that it needs a confidence interval."""
     corruption, dynamics = condition.corruption, verdict.dynamics
     rows, columns = verdict.network.layers[dynamics.reverse].shape
     lines = rows if rows > 1 else columns

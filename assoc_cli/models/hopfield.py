@@ -1,4 +1,8 @@
-"""The Hopfield network (Hopfield, 1982)."""
+"""The Hopfield network (Hopfield, 1982).
+
+Its update is in `dynamics/updates.py`, its learning rules are in `rules/`, and what it shares with
+the BAM is in `pairwise.py`.
+"""
 
 from functools import cached_property
 

@@ -6,6 +6,9 @@ A run is right in one of three ways:
 - By class or code: the stored pattern nearest to its end is of the expected class. Where a BAM's
   patterns share codes, it rests with the expected code in Y, or from Y, on any pair with that code.
 - By its mean over time: under a temperature it never rests, and must hover around the pattern.
+
+`Verdict.is_correct` is that test, and `Verdict.codes` names each outcome. `Verdict.came_back` is
+the looser test of a capacity study, which allows a few wrong bits.
 """
 
 from dataclasses import dataclass
@@ -37,7 +40,7 @@ UNSTORED = -2
 """In place of an expected pattern: the probe's class is known, and the network lacks it."""
 
 LEAST_OVERLAP = 0.5
-"""A warm run holds a pattern only above this overlap, which no mixture of three exceeds."""
+"""Under a temperature, retrieval needs a mean overlap above this, that of a mixture of three."""
 
 
 class Outcome(IntEnum):
@@ -67,7 +70,10 @@ def judge(
     reject: float | None = None,
     fractions: Floats | None = None,
 ) -> "Verdict":
-    """Run whole states under resolved dynamics, and judge how each ends. See `Verdict`."""
+    """Run the network from `starts`, and return a `Verdict` on where each run ends.
+
+    `dynamics` must have been through `Network.resolve`. `Verdict` describes the other arguments.
+    """
     check_range("reject", reject, 0, 1)
     if reject is not None and not len(network.patterns):
         raise AssocError("`reject=` compares probes with stored patterns, and there are none.")
@@ -151,7 +157,7 @@ class Verdict:
 
     @cached_property
     def _codes_before_rejection(self) -> Integers:
-        """Each line overrules those above it."""
+        """Classify each run's ending. Later assignments take precedence over earlier ones."""
         stops, closest, is_warm = self.run.stops, self.closest, bool(self.dynamics.temperature)
         exact = (closest.distance == 0) | (self._codes_reached != NONE)
         (strays,) = closest.distance.nonzero()
@@ -271,7 +277,7 @@ class Verdict:
 
     @cached_property
     def mixtures(self) -> list[str | None]:
-        """Where a run rests or hovers at the majority of three patterns, its formula: +A-B+C."""
+        """The formula, such as +A-B+C, of each run that ends in a mixture of three patterns."""
         astray = Outcome.LIMIT if self.dynamics.temperature else Outcome.SPURIOUS
         (rows,) = ((self.codes == astray) & ~self._is_disordered).nonzero()
         found = find_mixtures(self.states[rows], self.network.stored, self.network.patterns.names)
@@ -331,7 +337,7 @@ class Verdict:
 
     @cached_property
     def _is_disordered(self) -> Mask:
-        """Whether a warm run's time averages are too faint to match any pattern."""
+        """Whether a run under a temperature is paramagnetic: its time averages are near zero."""
         if not self.dynamics.temperature:
             return np.zeros(len(self), bool)
         return np.abs(self._time_averages).mean(axis=1) <= LEAST_OVERLAP
