@@ -6,7 +6,7 @@ from ..arrays import Cells, Indices, Integers
 from .engines import NOBODY, add_scaled, cheapest
 
 MANTISSA_BITS = 52  # of the values in the table of F
-STRETCH = 64  # patterns, which one vectorised pass can rule out together
+STRETCH = 64  # overlaps are scanned in blocks of this many, so that most are skipped at once
 
 
 def extremes(sums: Integers) -> tuple[int, int]:
@@ -61,7 +61,7 @@ class DenseEngine(NamedTuple):
     costs: Integers
 
     def load(self, sums: Integers) -> None:
-        """Work out which patterns count at these overlaps, and how hard each pulls."""
+        """List the patterns whose terms are not negligible, and each one's share of a field."""
         centre = len(self.exponents) // 2
         least, greatest = extremes(sums)
         top = int(max(self.exponents[centre + least - 2], self.exponents[centre + greatest + 2]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask, Numbers
 
-ROUNDING = 1e-14  # of a step, as a share of the least gap that two activations can start with
+ROUNDING = 1e-14  # a step's rounding error, relative to the least gap between two initial scores
 
 
 def scores_of(overlaps: Numbers, size: int) -> Floats:
@@ -18,7 +18,7 @@ def scores_of(overlaps: Numbers, size: int) -> Floats:
 
 
 def is_contested(activations: Floats) -> Mask:
-    """Tell whether a live unit still trails the leader. An exact tie would never resolve."""
+    """Tell for each row whether an active unit is still below the leader. A tie counts as over."""
     return ((activations > 0) & (activations < activations.max(axis=1, keepdims=True))).any(axis=1)
 
 
@@ -50,7 +50,7 @@ def compete(
 
 
 def steps_to_compete(activations: Floats, inhibition: float | None, max_steps: int) -> Integers:
-    """Hold the contests in place, and return the steps that each took."""
+    """Run each row's competition in place, and return the steps that each took."""
     steps = np.zeros(len(activations), np.int64)
     for rows, _ in compete(activations, inhibition, max_steps):
         steps[rows] += 1

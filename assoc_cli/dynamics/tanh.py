@@ -95,7 +95,7 @@ def relax(
                 two_ago, change = earlier[step // steps_a_round % 2], 0.0
                 for i in range(size):
                     change, two_ago[i] = max(change, abs(v[i] - two_ago[i])), v[i]
-                if change <= AT_REST * unrest:  # a swing that is dying out is no cycle
+                if change <= AT_REST * unrest:  # a damped oscillation is not a cycle
                     stop = CYCLE
                     break
             if step == schedule.limit:
@@ -129,7 +129,7 @@ def relax(
 
 @dataclass(frozen=True, eq=False)
 class TanhNeurons:
-    """Some wiring, run as tanh neurons. On 0/1 units, it runs as its bipolar twin."""
+    """A network's weights, run with tanh neurons. 0/1 units are converted to bipolar ones."""
 
     wiring: Wiring
 

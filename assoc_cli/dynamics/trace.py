@@ -42,7 +42,7 @@ class SingleRun(NamedTuple):
 
 
 Repeat = Callable[[SingleRun, Log], Run]
-"""Makes a run again, which takes the same way every time, and fills in the log."""
+"""Repeats a run exactly, and fills in the log."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,7 @@ class NeuronUpdate:
 
 
 def check_working_fits(updates: float, neurons: int) -> None:
-    """Refuse more working than anyone could read."""
+    """Refuse an `explain=` that would have too many updates or neurons to read."""
     if updates > MAX_EXPLAINED_UPDATES or neurons > MAX_EXPLAINED_NEURONS:
         raise AssocError(
             f"`explain=` is limited to {MAX_EXPLAINED_UPDATES:,} updates and "
@@ -168,7 +168,7 @@ def tanh_updates(neurons: TanhNeurons, run: SingleRun, streams: Integers) -> Flo
 def retrace_tanh(
     updates: Floats, run: SingleRun, opening: int, every: int | None, most: int | None
 ) -> Trace:
-    """Do for tanh neurons, from their `updates`, what `retrace` does."""
+    """Return the frames of a run of tanh neurons, from their logged `updates`. See `retrace`."""
     steps, neurons = updates[:, :2].astype(np.int64).T
     turns = np.arange(len(steps)) - np.searchsorted(steps, steps)
     log = np.column_stack([steps, turns, neurons, signs(updates[:, 3])])
@@ -178,7 +178,7 @@ def retrace_tanh(
 
 
 def first_cycle(states: Cells, steps_a_round: int) -> range:
-    """Return the steps of a cycle's first round, which a run makes again before it is noticed.
+    """Return the steps of the first period of a cycle. A run goes further before it detects one.
 
     Args:
         states: the state after each step.
@@ -265,7 +265,7 @@ def _numbered(log: Integers, per_step: int, opening: int) -> Integers:
 
 
 def _updated(log: Integers, updates: Integers, run: SingleRun, opening: int) -> Indices:
-    """Return the one neuron that each of these numbered updates went to, or else NONE."""
+    """Return the neuron that each of these numbered updates set, or NONE if not exactly one."""
     log = log[log[:, 0] > opening]
     numbers = _numbered(log, _updates_per_step(run), opening)
     rows = np.searchsorted(numbers, updates)

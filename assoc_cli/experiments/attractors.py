@@ -1,4 +1,4 @@
-"""Every place where a network comes to rest, and how many starts lead there."""
+"""The attractors of a network, fixed points and cycles, and the sizes of their basins."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -62,7 +62,7 @@ class Transitions(NamedTuple):
     """The state table, with a row for each start. A BAM's states have both layers.
 
     Attributes:
-        start: the start; in a BAM, with the Y that answers it.
+        start: the starting state. A BAM's includes the Y that its first pass gives.
         next: the state one step later.
         energy: that of the start, if the network has one.
         attractor: the position of the one that it leads to, or -1 if it met the step limit.
@@ -187,6 +187,8 @@ def _check_table(dynamics: Dynamics, size: int, samples: int | None) -> None:
 def _transitions(
     network: Network, dynamics: Dynamics, probes: Cells, ends: Cells, reached: Indices
 ) -> Transitions:
+    """Build the state table: each start, its successor, its energy and its attractor."""
+
     def after(steps: int) -> Cells:
         starts = network.starts(probes)
         return network.run(starts, replace(dynamics, max_steps=steps)).states if steps else starts
@@ -210,6 +212,7 @@ def _endings(states: Cells, stops: Integers) -> list[Ending]:
 
 
 def _keys(states: Cells) -> list[bytes]:
+    """Turn each row into bytes, which can be hashed. `_states` undoes it."""
     return np.ascontiguousarray(states).view(f"V{states.shape[1]}").ravel().tolist()
 
 

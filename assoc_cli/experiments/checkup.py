@@ -16,10 +16,10 @@ from ..registry import rules_of
 from .flips import InputLayer
 
 BUDGET = 2**30
-"""The single flips that are tried, times the weights that each reads: a few tenths of a second."""
+"""The most weights that the test of single flips may read in all: a few tenths of a second."""
 
-FEWEST_PATTERNS = 1000  # so many get two flips each, whatever that costs
-TINY = 16  # up to so many neurons, most states can be at rest and a pattern still have a basin
+FEWEST_PATTERNS = 1000  # about this many patterns get two flips each, even past the budget
+TINY = 16  # with this few neurons, a pattern can have a basin even if most states are stable
 
 NOISE = 0.2  # the share of the cells that are flipped in a sample's probes
 
@@ -71,7 +71,8 @@ def check(network: Network) -> Checkup:
 def _held(network: Network) -> Mask:
     """Mark, for each layer, the patterns that a clean probe in it recalls.
 
-    Being stable says so, unless a side must fill in the other by degrees, or a code is shared.
+    These are the stable patterns, except in a BAM that is intraconnected or whose pairs share
+    codes. There the probes are run.
     """
     if network.turns == len(network.layers) and not network.shares_codes:
         return np.tile(network.stable, (network.turns, 1))
@@ -92,7 +93,7 @@ def is_trained_for_noise(network: Network) -> bool:
 
 
 def sample_size(network: Network) -> int:
-    """Count the probes that can be run without a wait that anyone would notice."""
+    """Return how many noisy probes to test with, few enough that training is not slowed."""
     count, neurons = network.stored.shape
     # Graded passes are matrix products. Other updates are plain Python in a small network, where
     # more than a probe for each pattern would be slow, or would load the compiler.
@@ -132,7 +133,7 @@ def _try_single_flips(network: Network, held: Mask) -> tuple[Mask, Mask, bool]:
     for reverse in (False, True) if held[-1].any() and _can_be_corrected(targets) else (False,):
         layer = InputLayer(network, network.resolve(Dynamics(reverse=reverse)))
         rows, cells = _choose_flips(layer, np.flatnonzero(held[int(reverse)]))
-        for columns in (slice(2), slice(2, None)):  # the first two flips often tell all
+        for columns in (slice(2), slice(2, None)):  # the first two flips often decide both
             is_open = ~(lost & restored)[rows]
             tried = cells[is_open, columns]
             owners = np.repeat(rows[is_open], tried.shape[1])
@@ -152,7 +153,7 @@ def _can_be_corrected(codes: Cells | None) -> bool:
 
 
 def _choose_flips(layer: InputLayer, rows: Indices) -> tuple[Indices, Indices]:
-    """Choose among these patterns, and a row of cells to flip in each, as far as the budget goes.
+    """Choose the patterns to test, and the cells to flip in each, within `BUDGET`.
 
     The flips towards a pattern's nearest rival are the likeliest to fail. They come first, after
     one away from it, which is the likeliest to show that the pattern has a basin at all.

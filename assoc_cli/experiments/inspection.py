@@ -17,7 +17,8 @@ from .radius import Radius, radii, share_budget
 from .workers import reporting
 
 MOST_CELLS = 2**24  # in one pattern's probes of a round
-ALL_UP_TO, SAMPLE = 20_000, 500  # of more patterns than the first, about the second are inspected
+ALL_UP_TO = 20_000  # with more patterns than this, only a sample is inspected
+SAMPLE = 500  # about this many
 
 
 @dataclass(frozen=True)

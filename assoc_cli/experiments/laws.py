@@ -1,4 +1,4 @@
-"""The textbook's laws, each given only under the conditions that it was derived for.
+"""Theoretical predictions, each offered only under the conditions that it was derived for.
 
 First come the equations of Hebb's rule on fair random patterns, then each rule's capacity, and last
 the tests of whether a law describes an experiment.
@@ -18,8 +18,9 @@ from .trials import Condition
 
 COLDEST = 0.02  # below this temperature, the solutions move only in the fourth decimal
 SMALL_ERRORS = 0.2  # a test that lets more bits be wrong passes states that no law counts
-LOW_LOAD, CROSSTALK = 0.02, 0.03  # for m = tanh(m / T): the most load, and overlap lost to it
-SETTLING_SWEEPS = 50  # a shorter warm run still shows where it started
+LOW_LOAD = 0.02  # m = tanh(m / T) is offered up to this P / N
+CROSSTALK = 0.03  # and only if crosstalk lowers the overlap by less than this
+SETTLING_SWEEPS = 50  # a shorter run under a temperature has not reached equilibrium
 MOST_REVERSALS = 0.05  # in a run; with more, pattern and inverse cancel in its mean over time
 
 RETRIEVAL_LINE = "Amit, Gutfreund and Sompolinsky's retrieval line, for large N"
@@ -62,9 +63,9 @@ def mean_field_overlap(temperature: float) -> float:
 
 
 def reversals_per_sweep(neurons: int, temperature: float) -> float:
-    """Estimate how often heat carries a lone pattern over to its inverse (Kramers, 1940).
+    """Estimate the rate of thermal escape from a lone pattern to its inverse (Kramers, 1940).
 
-    The way leads over the free energy's barrier at m = 0, which grows with the network.
+    The escape crosses the free-energy barrier at m = 0, whose height is proportional to N.
     """
     if not 0.01 < temperature < 1:
         return 0
@@ -121,7 +122,7 @@ def _retrieval_branch(temperature: float) -> tuple[Floats, Floats]:
 
 
 class Bound(NamedTuple):
-    """A law's number of patterns. One that `is_limit` only says what cannot be passed."""
+    """A theoretical capacity, in patterns. With `is_limit`, it is only an upper bound."""
 
     formula: str
     meaning: str
@@ -234,7 +235,7 @@ def capacity_bounds(case: Case, dynamics: Dynamics) -> list[Bound]:
     if case.law not in LAWS or not is_plain or case.max_error > SMALL_ERRORS or dynamics.gain:
         return []
     if not dynamics.temperature:
-        # Graded neurons take other ways, but end at the same fixed points, which limits count.
+        # Graded recall has other basins but the same fixed points, so only upper bounds apply.
         is_two_state = dynamics.update in ("steepest", *WARM_UPDATES)
         return [bound for bound in LAWS[case.law](case) if is_two_state or bound.is_limit]
     if LAWS[case.law] is not _hebb or dynamics.sweeps < SETTLING_SWEEPS:

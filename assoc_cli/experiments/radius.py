@@ -29,7 +29,7 @@ FEWEST_ROUNDS, MOST_ROUNDS = 2, 40  # of shrinking
 PATIENCE = 6  # rounds of shrinking that may pass with no gain
 SURVIVORS = 8  # one failure in this many goes on to be shrunk
 BEAM_DEPTH = 16  # the beam search looks this many flips from a pattern
-BRANCHING = 4  # and weighs this many states for each that it keeps
+BRANCHING = 4  # and evaluates this many candidates for each state that it keeps
 
 
 class Radius(NamedTuple):
@@ -46,7 +46,7 @@ class Radius(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """Each pattern's share of the budget.
+    """How much work each pattern's radius may take.
 
     Attributes:
         probes: all probes with some number of flips are tried if there are at most this many. It
@@ -63,7 +63,7 @@ class Effort(NamedTuple):
 
 
 def share_budget(layer: InputLayer, patterns: int, samples: int | None) -> Effort:
-    """Share `BUDGET` among this many patterns. Any `samples` that were asked for stand."""
+    """Divide `BUDGET` among this many patterns. A given `samples` overrides its share."""
     patterns, neurons = max(patterns, 1), layer.network.stored.shape[1]
     probes = BUDGET // (_nanoseconds_per_probe(layer) * patterns)
     # Without weights, the attack can only head for rivals, so more probes would add little.
@@ -226,7 +226,7 @@ class Attack:
     # b. Paths
 
     def _paths(self) -> Integers:
-        """Number the cells along each path from 0, in the order in which they are flipped.
+        """Return the order in which each path flips the cells, as each cell's rank from 0.
 
         A path has some neurons as its targets: those in which a rival differs, or one weak neuron.
         It flips their strongest supporters, and every second path flips the targets themselves
@@ -327,7 +327,7 @@ class Attack:
         return Failures(sizes, flipped, wrong)
 
     def _support(self, targets: Mask) -> Floats:
-        """Measure how strongly each cell holds the target neurons, in standard deviations."""
+        """Return each cell's contribution to the targets' margins, in standard deviations."""
         if not self._weights:
             return np.zeros((*targets.shape[:2], self.layer.size), np.float32)
         states = np.repeat(self.layer.network.stored[self.rows], targets.shape[1], axis=0)

@@ -35,16 +35,16 @@ from .exemplar import Selector
 
 NEIGHBOURS = 64
 RIDGE = 0.1
-SHARPNESS = 1.4  # Two examples at the mean distance are exp(-1.4) alike.
-BLURRED_PART = 1.1  # of that, for pictures. The rest compares single cells, to tell twins apart.
+SHARPNESS = 1.4  # The kernel is exp(-SHARPNESS * distance / mean distance).
+BLURRED_PART = 1.1  # For pictures, this much of SHARPNESS is measured on blurred copies.
 
 BLUR_RADIUS = 0.15  # of a picture's side
 BLUR_SAMPLES = 14  # along each side
 BLUR_PEAK = 16  # The weights are whole numbers, so that their sums are exact in any order.
-LEAST_CORRELATION = 0.1
+LEAST_CORRELATION = 0.1  # between neighbouring cells, for the examples to count as pictures
 CORRELATION_CELLS = 2**20  # This many are enough to measure it.
 
-UNEVEN = 1.5  # Classes are balanced if the largest has this many times the examples of another.
+UNEVEN = 1.5  # Votes are reweighted if one class has at least this many times another's examples.
 BALANCES = np.arange(21) / 20
 HELD_OUT = 3000  # the most examples that are classified to choose among those
 SAFE_LEAD = 1.5  # over nearest neighbour, in standard errors
@@ -323,7 +323,7 @@ class Classifier(Selector):
 
 
 def _interleaved(kinds: Indices) -> Indices:
-    """Return an order that spreads each kind evenly, so that no tie for a place favours one."""
+    """Return an order that interleaves the classes, so that ties in distance favour none."""
     by_kind = np.argsort(kinds, kind="stable")
     ordered = kinds[by_kind]
     ranks = np.arange(len(kinds)) - np.searchsorted(ordered, ordered)
@@ -331,7 +331,7 @@ def _interleaved(kinds: Indices) -> Indices:
 
 
 def _even_sample(kinds: Indices, count: int) -> Indices:
-    """Choose up to `count` positions, taking one of each kind in turn, at random within it."""
+    """Choose up to `count` positions at random, as evenly among the classes as they allow."""
     shuffled = np.random.default_rng(0).permutation(len(kinds))
     by_kind = shuffled[np.argsort(kinds[shuffled], kind="stable")]
     ranks = np.arange(len(kinds)) - np.searchsorted(kinds[by_kind], kinds[by_kind])

@@ -190,6 +190,7 @@ def _goes_to_nearest(
 
 
 def _crosstalk(index: Index, probes: Cells, beta: float) -> Floats:
+    """Return the sum of F over each probe's other patterns, relative to its nearest one's F."""
     crosstalk = np.empty(len(probes))
     for rows, table in index.overlap_blocks(probes):
         each, nearest = np.arange(len(table)), table.argmax(axis=1)

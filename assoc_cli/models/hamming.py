@@ -38,7 +38,7 @@ class Hamming(Selector):
     def run(
         self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None
     ) -> Run | Decision:
-        """Search for the nearest patterns, as a contest that is not cut short leaves just those."""
+        """Find the winners by a nearest-pattern search, which is what a full MAXNET run gives."""
         if (dynamics.max_steps or 0) < UNLIMITED:
             return super().run(starts, dynamics, streams)
         leaders = self.index.leaders(starts)
@@ -115,7 +115,7 @@ class Hamming(Selector):
         return self.training.options["inhibition"], dynamics.max_steps or UNLIMITED
 
     def _steps(self, starts: Cells, dynamics: Dynamics) -> Integers:
-        """Hold the contests after all, to count their steps."""
+        """Run the MAXNET only to count its steps, which the search does not give."""
         steps = np.empty(len(starts), np.int64)
         for rows, table in self.index.overlap_blocks(starts):
             steps[rows] = count_steps(table, self.patterns.size, *self._terms(dynamics))
@@ -128,7 +128,7 @@ class Hamming(Selector):
         return states
 
     def _verdict(self, activations: Floats) -> tuple[Cells, Numbers]:
-        """Return the states that the live units stand for, and how each contest stopped."""
+        """Return the state that each row's surviving units stand for, and why it stopped."""
         live = (activations > 0) | ~activations.any(axis=1, keepdims=True)
         ways = [is_contested(activations), spans_kinds(live, self._kinds)]
         states, stops = self.stored[live.argmax(axis=1)], np.select(ways, [LIMIT, TIE], FIXED_POINT)

@@ -1,4 +1,4 @@
-"""The working of a Hopfield network or a BAM: every update, with the numbers that decided it."""
+"""What `explain=` shows for a Hopfield network or a BAM: each update, with its field and energy."""
 
 import math
 from collections.abc import Iterator
@@ -85,7 +85,7 @@ def count_updates(dynamics: Dynamics, steps: Integers, neurons: int) -> float:
 
 
 def is_given_pass(network: Network, run: SingleRun, step: int) -> bool:
-    """Tell whether this is a BAM's first pass from a blank layer, which leaves the given one."""
+    """Tell whether this is a BAM's first pass from a blank layer, which changes nothing."""
     if step >= network.turns:
         return False
     near, far = (run.start[layer.cells] for layer in network.layers)
@@ -136,7 +136,9 @@ class _Blackboard:
         layer, neuron = self.network.locate(position)
         field, threshold = float(fields[position]), float(self.thresholds[position])
         probability = None
-        if self.dynamics.temperature and step >= len(self.wiring.layers):  # a BAM's step 1 is cold
+        if self.dynamics.temperature and step >= len(
+            self.wiring.layers
+        ):  # a BAM's step 1 has T = 0
             probability = self._chance_of_on(position, field - threshold, old)
         return NeuronUpdate(
             step=step,
@@ -154,7 +156,7 @@ class _Blackboard:
         )
 
     def _chance_of_on(self, position: int, excess: float, old: float | None) -> float:
-        """Return the chance that a warm neuron, this far past its threshold, ends its update on."""
+        """Return the probability that a neuron ends up on, where `excess` is h - threshold."""
         wiring, temperature = self.wiring, self.dynamics.temperature or 1
         excess *= 2 if wiring.binary else 1  # as its bipolar twin's
         is_unknown = old is None or (old == 0 and not wiring.binary)
@@ -183,7 +185,7 @@ def _graded_passes(run: SingleRun, board: _Blackboard) -> Iterator[NeuronUpdate]
 
 
 def _confirming(network: Network, run: SingleRun) -> list[list[int]]:
-    """List the free neurons of each step that confirms a rest: a sweep, or a pass of each layer."""
+    """List the unclamped neurons of the last sweep, or passes, that confirm a fixed point."""
     dynamics, start = run.dynamics, run.start
     steps = [[number - 1 for number in dynamics.order or range(1, len(start) + 1)]]
     if dynamics.update == "sync" and network.turns > 1:

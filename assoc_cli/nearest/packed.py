@@ -16,7 +16,7 @@ from ..jit import compiled, inlined
 
 BLOCK = 256  # probes, whose words and counts stay in the nearest cache
 GROUP = 4  # patterns that are compared with two words of a probe while those are loaded
-POSITION_BITS = 32  # a rank is a distance with a position below it, so that the first wins a tie
+POSITION_BITS = 32  # a rank is (distance << 32) + position, so the earlier pattern wins a tie
 NO_RANK = 2**62
 NO_RANKS, NO_TABLE = np.empty((2, 0), np.int64), np.empty((0, 0), np.float32)
 
@@ -24,7 +24,7 @@ Pair = tuple[Any, Any]
 
 
 def pack(marks: Numbers) -> Numbers:
-    """Return the marks as a stream of 64-bit words, with room to read past its end."""
+    """Pack booleans into 64-bit words, with padding so that a read may run past the end."""
     octets = np.packbits(marks, bitorder="little")
     return np.concatenate([octets, np.zeros(24 + -len(octets) % 8, np.uint8)]).view("<u8")
 

@@ -17,10 +17,10 @@ TABLE_ENTRIES = 2**22  # in one block of a table, so that memory does not grow a
 
 # A search's work is counted in cells compared. Ranking a pair costs as much as this many more.
 PAIR_WORK = 500
-PACKED_FROM = 5 * 10**8  # Less takes a matrix product a few milliseconds, and no numba.
+PACKED_FROM = 5 * 10**8  # Below this, a matrix product takes milliseconds and needs no numba.
 PACKED_TABLE_SIZES = range(128, 2**24)  # A product fills a table of smaller patterns as fast.
 THREADS_FROM = 2 * 10**9
-CHUNK_WORK = 10**11  # Ctrl-C is heard between chunks.
+CHUNK_WORK = 10**11  # Ctrl-C takes effect between chunks.
 
 
 MIXTURE_CANDIDATES = 6  # a mixture's three parts are among the patterns that overlap it most
@@ -131,7 +131,7 @@ class Index:
 
 
 def _repays_packing(work: int) -> bool:
-    """Tell whether a search is worth loading the compiled code for, unless that is done."""
+    """Tell whether to search on packed bits: if the job is large, or that code is loaded."""
     if work < PACKED_FROM and f"{__package__}.packed" not in sys.modules:
         return False
     from ..jit import can_compile
@@ -169,6 +169,7 @@ def nearest(states: Cells, stored: Cells, preferred: Indices | None = None) -> N
 
 
 def _closest(index: Index, states: Cells, wishes: Indices) -> tuple[Numbers, Numbers]:
+    """Return each state's nearest pattern and distance. Its entry in `wishes` wins a tie."""
     position, _, distance, lead = index.leaders(states)
     (rows,) = ((lead == 0) & (wishes >= 0)).nonzero()
     as_near = (states[rows] != index.stored[wishes[rows]]).sum(axis=1) == distance[rows]
@@ -200,7 +201,7 @@ def between_kinds(index: Index, states: Cells, leaders: Leaders, kinds: Indices)
 
 
 def spans_kinds(marks: Mask, kinds: Indices) -> Mask:
-    """Tell for each row of marks, one for each pattern, whether it marks more than one kind."""
+    """Tell whether each row of a (B, P) mask marks patterns of more than one kind."""
     return (marks & (kinds != kinds[marks.argmax(axis=1), None])).any(axis=1)
 
 
@@ -216,7 +217,7 @@ def kinds_of(cells: Cells) -> Indices:
 
 
 def answer_kinds(patterns: Patterns, stored: Cells) -> Indices:
-    """Number the stored states alike where either is a right answer.
+    """Label the stored patterns, so that those which count as the same answer share a label.
 
     That is by class, or else by a BAM's code, or else if they are equal.
     """
@@ -243,7 +244,7 @@ def closest_pair(cells: Cells, classes: Iterable[str] | None = None) -> tuple[in
 
 
 def _pairs_across(cells: Cells, rows: Indices, kinds: Indices) -> Iterator[tuple[int, int, int]]:
-    """Yield the closest pair between two halves of the kinds, and so on within each half."""
+    """Yield candidates for the closest pair of different kinds, by divide and conquer."""
     present = np.unique(kinds[rows])
     if len(present) < 2:
         return

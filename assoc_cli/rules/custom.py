@@ -71,7 +71,7 @@ def call_custom(rule: Rule, sides: list[Cells], options: Mapping[str, Any]) -> L
 def refuses_shared_names(
     columns: Iterable[str] = (),
 ) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
-    """Make a function that takes `rule=` refuse a keyword that could be its own or the rule's.
+    """Make a decorator that refuses a keyword which both the function and a user's rule take.
 
     Its results' `columns` count as its own names, as a swept option gets a column beside them.
     """

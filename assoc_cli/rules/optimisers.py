@@ -1,4 +1,4 @@
-"""Optimisers: L-BFGS for a fixed loss, and Adam for one that is drawn afresh at each step."""
+"""Optimisers: L-BFGS for a deterministic loss, and Adam for a stochastic one."""
 
 from collections.abc import Callable
 

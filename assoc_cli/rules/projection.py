@@ -11,7 +11,7 @@ from ..weights.assembly import Learned
 from ..weights.links import FACTORS_ABOVE, Factors, factors_are_far_smaller
 from ..weights.quantise import rounded
 
-NEGLIGIBLE = 1e-11  # of a squared length: what is left of a vector that lies in the span
+NEGLIGIBLE = 1e-11  # a residual with a smaller squared length counts as lying in the span
 MOST_DOUBLINGS = 30
 
 MATRIX_UP_TO = 1024**2
@@ -127,6 +127,7 @@ def _as_factors(rows: int, columns: int, rank: int) -> bool:
 
 
 def _from_basis(basis: Floats) -> Learned:
+    """Return the projector on these orthonormal rows, as a matrix or as factors."""
     if not _as_factors(basis.shape[1], basis.shape[1], len(basis)):
         return _from_projector(outer_products(basis))
     alone = np.einsum("ki,ki->i", basis, basis) > 1 - NEGLIGIBLE
@@ -139,10 +140,12 @@ def _from_basis(basis: Floats) -> Learned:
 
 
 def _from_projector(weights: Floats) -> Learned:
-    """With its diagonal zeroed, a projector gives cell i of every pattern the margin 1 - w_ii.
+    """Wrap a projector, removing rounding noise from the rows that should be exact.
 
-    A cell that lies in the span by itself, as where twins differ, has no margin and no links.
-    Rounding noise there would pick one twin, so its row is made exact.
+    With the diagonal zeroed, cell i of every pattern has the margin 1 - w_ii.
+
+    If two patterns differ only in cell i, then w_ii = 1 and its other weights are 0. Rounding
+    noise there would favour one of the two.
     """
     margins = 1 - weights.diagonal()
     (alone,) = (margins < NEGLIGIBLE).nonzero()

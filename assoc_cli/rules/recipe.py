@@ -1,4 +1,4 @@
-"""The choices that say how to train a network, kept together so that they travel whole."""
+"""The choices of a training: the model, the rule, its options, and the defaults for recall."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -62,7 +62,7 @@ class Recipe:
             return custom_rule(model, self.rule)
         first = next(iter(rules_of(model).values()))
         if self.rule is None and self.options.keys() & set(first.options):
-            return first  # the option was meant for it, whatever the patterns
+            return first  # giving one of its options selects it
         return find_rule(model, self.rule or model_class(model).default_rule(patterns))
 
     def as_in_the_textbook(self) -> "Recipe":
@@ -79,7 +79,7 @@ class Recipe:
         return Recipe(model, self.rule or "hebb", options, self.update or update, self.tie)
 
     def continuing(self, network: Network) -> "Recipe":
-        """Fill in how `network` was trained, as far as that fits what this recipe changes."""
+        """Fill in unset choices from how `network` was trained, where they still apply."""
         training = network.training
         if self.model not in (None, network.model):
             return self
@@ -93,7 +93,7 @@ class Recipe:
         if network.rule is None:
             return recipe
         takes = set(recipe.rule_for(network.patterns).options)
-        if callable(recipe.rule):  # its own parameters may only look like ours
+        if callable(recipe.rule):  # a parameter of the user's may share a built-in's name
             takes -= set(option_parameters(recipe.rule, sides=1))
         # Another rule gives its own options other meanings, and keeps only those of the network.
         is_same = recipe.rule == training.rule

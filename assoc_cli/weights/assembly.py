@@ -1,4 +1,4 @@
-"""From a rule's weights to exact wiring: the diagonal, the thresholds, the units, the grid."""
+"""Turning a rule's weights into a `Wiring`: set the diagonal, add thresholds, and round."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -47,7 +47,10 @@ def assemble(
     diagonal: float = 0,
     threshold: float | Sequence[float] | None = None,
 ) -> Wiring:
-    """Make bipolar wiring, reusing the arrays of `learned`. `threshold` adds to its own."""
+    """Round `learned` into a bipolar `Wiring`, overwriting its arrays.
+
+    `diagonal` scales the self-connections, and `threshold` is added to the learned thresholds.
+    """
     check_range("diagonal", diagonal, -100, 100)
     forward = _links(learned.weights)
     backward = None if learned.backward is None else _links(learned.backward)
@@ -115,7 +118,7 @@ def _with_self_links(links: Links, own: Floats, share: float) -> Links:
 
 
 def _decimal_scale(values: Floats, divisor: float) -> int:
-    """Find the power of ten that makes a typed diagonal or threshold whole on a coarse grid."""
+    """Find the least power of ten that makes these diagonal or threshold values whole."""
     scale = 1
     while scale * divisor < 10**8 and np.abs(values * scale - rounded(values, scale)).max() > 1e-6:
         scale *= 10

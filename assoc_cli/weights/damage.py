@@ -10,7 +10,9 @@ from ..noise import Purpose, generator, share_of
 from .links import Matrix, check_matrix_fits
 from .wiring import Wiring
 
-FINE_ENOUGH = 1024  # grid steps in a typical weight, before noise is rounded onto the grid
+FINE_ENOUGH = (
+    1024  # integer weights are scaled to this RMS or more, so that noise survives rounding
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +68,7 @@ class Damage:
             thresholds=wiring.thresholds * scale,
             divisor=wiring.divisor * scale,
             symmetric=both_ways,
-            annealing=None,  # one that was trained for the whole weights overshoots on these
+            annealing=None,  # a schedule trained for the intact weights would overshoot
         )
 
     def _damaged(self, links: Floats, rng: "np.random.Generator") -> Floats:

@@ -20,7 +20,7 @@ MAX_WEIGHTS = 10_000**2
 
 
 def factors_are_far_smaller(rows: int, columns: int, rank: int) -> bool:
-    """Tell whether a matrix takes megabytes, and at least four times as much as its factors."""
+    """Tell whether a matrix is over 512 x 512, and over four times the size of its factors."""
     return rows * columns > max(512**2, 4 * rank * (rows + columns))
 
 

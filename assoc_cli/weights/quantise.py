@@ -48,7 +48,7 @@ def rounded(values: Floats, divisor: float, out: Floats | None = None) -> Floats
 
 
 def _largest_sum(matrix: Floats) -> float:
-    """Bound any row's or column's sum of sizes by Cauchy-Schwarz, without a copy."""
+    """Bound the L1 norm of any row or column by Cauchy-Schwarz, without copying the matrix."""
     squares = (np.einsum(f"ij,ij->{axis}", matrix, matrix).max() for axis in "ij")
     return math.sqrt(max(squares) * max(matrix.shape))
 

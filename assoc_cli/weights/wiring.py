@@ -11,13 +11,13 @@ from .links import FACTORS_ABOVE, Factors, Links
 
 @dataclass(frozen=True, eq=False)
 class Wiring:
-    """One layer that feeds itself, or two that feed each other. A state is X, then Y.
+    """The weights and thresholds of one recurrent layer, or of a BAM's X and Y layers.
 
     Attributes:
         forward: from the one layer to itself, or from X to Y.
         backward: from Y to X; None for one layer.
         thresholds: one per neuron.
-        divisor: the textbook's weights and thresholds are these over it.
+        divisor: the true weights and thresholds are these whole numbers divided by it.
         symmetric: whether each link is as strong both ways, which gives an energy.
         binary: whether an off neuron sends 0 instead of -1.
         winner_take_all: whether Y's neurons compete under `steepest` and `graded`.
@@ -65,7 +65,7 @@ class Wiring:
         return np.divide(rows, self.divisor, dtype=np.float64, order="C")
 
     def levels(self, states: Cells) -> Cells:
-        """Return what each neuron sends: its state, or 0 for off on binary units."""
+        """Return each neuron's output: its state, or on binary units, 0 in place of -1."""
         return np.maximum(states, 0) if self.binary else states
 
     def fields(self, states: Cells) -> Floats:
@@ -77,13 +77,15 @@ class Wiring:
         return np.hstack([self.backward.fields(y), self.forward.fields(x)])
 
     def field_signs(self, states: Cells) -> Cells:
-        """Return the state that each neuron's field calls for, or 0 on its threshold."""
+        """Return sign(h - threshold) for each neuron, which is 0 at a tie."""
         fields = self.fields(states)
-        thresholds = self.thresholds.astype(fields.dtype)  # one that this rounds is out of reach
+        thresholds = self.thresholds.astype(
+            fields.dtype
+        )  # any that this rounds exceeds every field
         return (fields > thresholds).view(np.int8) - (fields < thresholds).view(np.int8)
 
     def margins(self, states: Cells) -> Floats:
-        """Return how far each field is past its threshold, on the side of the neuron's state."""
+        """Return s_i (h_i - threshold_i) for each neuron. It is negative where one would flip."""
         return states * (self.fields(states) - self.thresholds) / self.divisor + 0.0
 
     def energy(self, states: Cells) -> Floats:
