@@ -25,7 +25,7 @@ from .registry import rules_of
 from .rules.recipe import Recipe
 from .rules.training import follow
 
-MANY = 0.25  # the share of probes that must go astray before anything is said
+MANY = 0.25  # the share of probes that must fail before a hint is given
 SAMPLE = 200  # probes that a hint is checked on
 NEARER = 2 / 3  # a distance is clearly smaller if it is at most this share of another
 ALIKE = 0.3  # a probe looks like a pattern if it differs in less than this share
@@ -49,7 +49,7 @@ def after_training(network: Network, checkup: Checkup) -> list[str]:
 
 
 def far_below_ceiling(network: Network, sample: Sample) -> Iterator[str]:
-    """Name the dense memory if a network recalls poorly, and that really does much better."""
+    """Suggest the dense model if recall is poor, and a trial shows that it does much better."""
     if sample.ceiling < LOW_CEILING or sample.ceiling - sample.rate <= FAR_BELOW:
         return
     rate = measure(follow(Recipe("dense"), network.patterns), sample_size(network)).rate
@@ -63,7 +63,7 @@ def far_below_ceiling(network: Network, sample: Sample) -> Iterator[str]:
 
 
 def _clashes(network: Network) -> Iterator[str]:
-    """Point out what no rule can store."""
+    """Report what no rule can store: one pattern under two names, or with two targets."""
     patterns, stored = network.patterns, network.stored
     # Two copies of an example do no harm within one class.
     answers = patterns.classes or patterns.names
@@ -116,7 +116,7 @@ def _remedies(network: Network) -> Iterator[str]:
         yield 'A neuron whose field equals its threshold may be the cause. Try `tie="keep"`.'
     if "max" in others and rule.name != "max":
         yield 'Near patterns pull on each other. With `rule="max"`, all are stable.'
-    if "robust" in others and "projection" in rule.name:
+    if "robust" in others and rule.name in ("projection", "iterative-projection"):
         yield 'The pseudo-inverse needs independent patterns and targets. Try `rule="robust"`.'
     elif "robust" in others and not rule.optimised:
         yield (
@@ -130,7 +130,7 @@ def _remedies(network: Network) -> Iterator[str]:
 
 
 def _short_codes(codes: Cells) -> Iterator[str]:
-    """Each X neuron is one threshold unit on the codes, and m inputs set at most m + 1 freely."""
+    """Report a BAM's codes as too short: a neuron with m inputs is sure to fit only m + 1 pairs."""
     count, length = np.unique(codes, axis=0).shape
     if count > length + 1 and ((codes > 0).sum(axis=1) != 1).any():
         yield (
@@ -187,7 +187,7 @@ def after_recall(result: Recall, *, from_files: bool) -> list[str]:
 
 
 def _crowd(result: Recall) -> Mask:
-    """Mark the probes that end in one state, if nearly all do and should not."""
+    """Mark the probes that end in the same state, if most of them do and that is wrong."""
     nobody = np.zeros(len(result), bool)
     if len(result) < 3 or len(result.network.patterns) < 2:
         return nobody
@@ -266,7 +266,7 @@ def _coincidental_names(result: Recall) -> Iterator[str]:
 
 
 def _unstable(network: Network, wanted: Indices) -> Iterator[str]:
-    """Notice that the `wanted` patterns are not even fixed points."""
+    """Report that patterns are unstable, if at least half of the `wanted` ones are."""
     if (~network.stable[wanted]).mean() >= 0.5:
         unstable = int((~network.stable).sum())
         fact = (
@@ -277,7 +277,7 @@ def _unstable(network: Network, wanted: Indices) -> Iterator[str]:
 
 
 def _own_dynamics(result: Recall) -> Iterator[str]:
-    """Notice that the network loses half as many unclamped, or in its own update order."""
+    """Suggest no clamping, or the network's default update order, if that halves the failures."""
     network, asked = result.network, result.dynamics
     if asked.clamp:
         other = replace(asked, clamp=False)
@@ -298,7 +298,7 @@ def _own_dynamics(result: Recall) -> Iterator[str]:
 
 
 def _other_model(network: Network, probes: Probes) -> Iterator[str]:
-    """Name a model that keeps the patterns, if one matrix fails where the nearest is right."""
+    """Suggest a model that keeps the patterns, if the failed probes start nearest their answer."""
     own, cells, expected = network.patterns, probes.patterns.cells, probes.expected
     if network.wiring is None or own.targets is not None:
         return
@@ -317,6 +317,7 @@ def _other_model(network: Network, probes: Probes) -> Iterator[str]:
 
 
 def _like_nothing(probes: Patterns, own: Patterns) -> Iterator[str]:
+    """Suggest `reject=` if the failed probes are far from every stored pattern."""
     if _gap(probes.cells, own.cells) >= ALIKE:
         yield (
             f"Most that go astray differ from every stored pattern in {ALIKE:.0%} of their cells "

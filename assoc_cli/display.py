@@ -1,4 +1,4 @@
-"""What lets patterns and results draw themselves in a notebook, and go into a data frame."""
+"""Mixins that let patterns and results be shown in a notebook, plotted, or made a data frame."""
 
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Displayable:
-    """Something that the command line has a report for, which Python can then ask for too."""
+    """An object that gives Python the same figure and table as its command's report."""
 
     def plot(self, path: str | Path | None = None, **options: Any) -> "Figure":
         """Return the matplotlib figure that the command draws, and save it if `path` is given.

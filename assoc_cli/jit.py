@@ -81,7 +81,7 @@ def compiled(
 def _attempts(function: FunctionType, current: Any) -> Iterator[Any]:
     """Yield the dispatchers to try before doing without the cache."""
     yield current
-    yield current  # If only the saving failed, it holds the compiled code by now.
+    yield current  # Retry: if only writing the cache failed, the code is now in memory.
     with suppress(RuntimeError, OSError):
         fresh = _dispatcher(function, cache=True)
         fresh.recompile()  # This empties the damaged cache.

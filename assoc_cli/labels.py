@@ -1,4 +1,4 @@
-"""Names, classes and column headings: when two are the same, and what goes with what by them."""
+"""Comparing names, classes and column headings, and matching columns and masks by them."""
 
 import re
 import unicodedata
@@ -41,7 +41,7 @@ def is_series(columns: Sequence[str]) -> bool:
 
 
 def column_order(columns: Sequence[str], wanted: Sequence[str], where: str) -> list[int] | None:
-    """Find each wanted column by its heading, or give None if their places are all that counts.
+    """Find each wanted column by its heading, or return None to match columns by position.
 
     >>> column_order(["fur", "Eggs"], ["eggs", "fur"], "a.csv")
     [1, 0]

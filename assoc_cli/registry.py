@@ -24,10 +24,11 @@ class Rule:
         function: takes the patterns' cells, then their targets if the model has any, and then its
             options as keywords. What it returns is up to its model: see `Network.from_rule`.
         options: the names in `OPTIONS` that it takes.
-        most_neurons: the largest layer that it can train, or None if it sees to that itself.
+        most_neurons: the largest layer that it can train, or None if it needs no check here.
         law: the capacity law that holds for it, by its name in `experiments.laws`.
         optimised: whether it trains until the patterns are stable, so no other rule would help.
-        zero_thresholds: whether it keeps them on 0/1 units too, as the textbook does.
+        zero_thresholds: whether its thresholds stay 0 on 0/1 units, as in the textbook. Otherwise
+            they are shifted, so that the network behaves as it does on bipolar units.
         custom: whether it is a user's own function, which a weight file can only name.
     """
 
@@ -72,7 +73,7 @@ OPTIONS = {
     "units": RuleOption(Units, "KIND", "Use bipolar (-1/+1, the default) or binary (0/1) units."),
     "unscaled": RuleOption(bool, "", "Do not divide Hebb's sums by N."),
     "eta": RuleOption(float, "X", "The learning rate, for delta (0.8) or oja (1/P)."),
-    "margin": RuleOption(float, "X", "The least aligned field, for perceptron (10)."),
+    "margin": RuleOption(float, "X", "The margin x_i h_i to reach, for perceptron (10)."),
     "repeats": RuleOption(int, "LIST", "Each pair's weight, for the multiple rule.", True),
     "inhibition": RuleOption(float, "X", "MAXNET's lateral inhibition, for hamming."),
     "beta": RuleOption(float, "X", "The inverse temperature, for the exponential rule (4)."),

@@ -25,7 +25,7 @@ def cores() -> int:
 
 @cache
 def _blas(scipy_is_loaded: bool) -> Any:
-    """Find the loaded BLAS libraries. SciPy brings its own, and so calls for a new search."""
+    """Find the loaded BLAS libraries. The argument is a cache key, as SciPy loads its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
@@ -51,13 +51,13 @@ def on_one_core(work: Work, item: Any, abandoned: bytearray | None = None) -> An
 def abandoned_flag() -> bytearray:
     """Return a byte that becomes 1 once nobody waits for this thread's work, as after Ctrl-C.
 
-    Compiled code hears no signal, so a long loop must run in a pool and watch this byte.
+    Signals cannot interrupt compiled code, so a long loop must run in a pool and watch this byte.
     """
     return getattr(_worker, "abandoned", bytearray(1))
 
 
 def awaited(future: Any) -> Any:
-    """Return a future's result. It waits in short spells, as Windows hears no Ctrl-C in a wait."""
+    """Return a future's result. It polls, as on Windows Ctrl-C cannot interrupt a long wait."""
     from concurrent.futures import wait
 
     while not future.done():

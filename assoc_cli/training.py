@@ -1,4 +1,4 @@
-"""`train` as Python's users call it. It stands above `advice.py`, as it warns of a poor network."""
+"""The public `train`: it applies a rule (`rules/training.py`), and warns if recall is poor."""
 
 import warnings
 from typing import Any

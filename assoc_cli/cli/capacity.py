@@ -30,7 +30,7 @@ FROM_FILES = ("only", *PAIRING, *READING)
         "rule": f"The learning rule (hebb), {RULES}",
         "trials": "Networks to train for each number of patterns (5).",
         "require": {"kind": number("LOAD"), "help": "Exit 1 if a capacity, as P/N, is below this."},
-        "trace": "Show each count that a search tried, as piped output does.",
+        "trace": "List every number of patterns that the search tried.",
         "y": "What to draw: capacity, rate, overlap, bit_error, wrong_bits or one_step_error.",
     },
 )

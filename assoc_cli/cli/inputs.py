@@ -44,7 +44,7 @@ def read_files(options: Options, files: list[str], **more: Any) -> "Patterns":
 
 
 def read_selected(options: Options, paired: bool = True, **more: Any) -> "Patterns":
-    """Read the command's patterns, as far as --only keeps them, with targets if `paired`."""
+    """Read the command's patterns, keep those that --only names, and add targets if `paired`."""
     if options.targets is not None:
         return select(options, read_files(options, options.patterns, targets=False, **more), paired)
     options.refuse("without --targets", "target_shape")

@@ -86,7 +86,7 @@ FILES = Kind("FILES", path="input", form="arguments")
 
 @dataclass(frozen=True)
 class Option:
-    """An option, less its name, which is its key in the table.
+    """An option's declaration. Its name is its key in `PANELS`.
 
     Attributes:
         help: a sentence, with any default in brackets.
@@ -195,7 +195,7 @@ PANELS = {
             "The right pattern or class: one for all probes, or one for each in order.",
             rivals=("no_expect",),
         ),
-        "no_expect": Option(SWITCH, "Do not take a probe's name for its right answer."),
+        "no_expect": Option(SWITCH, "Do not expect a probe to recall the pattern of its name."),
         "reject": Option(SHARE, "Reject a result that differs from its probe by more than this."),
         "trials": Option(whole("N"), "Noisy probes of each pattern (100)."),
         "samples": Option(whole("K"), "Random starts (up to 10,000, or all if N <= 22)."),
@@ -238,8 +238,8 @@ PANELS = {
             choice("KIND", *FORMATS), "Print a table (default), json, csv, markdown or latex."
         ),
         "quiet": Option(SWITCH, "Hide notes and progress.", "-q"),
-        "seed": Option(whole("N"), "The seed of all that is random (0).", default=0),
-        "config": Option(INPUT, "Take options from a YAML file. Flags win."),
+        "seed": Option(whole("N"), "The random seed (0).", default=0),
+        "config": Option(INPUT, "Take options from a YAML file. Flags override it."),
     },
 }
 

@@ -60,7 +60,7 @@ def draw(options: Options, report: "Report") -> None:
 
 
 def keep_files(options: Options) -> None:
-    """Put the files that the command has written in their places."""
+    """Move the command's output files from their temporary names into place."""
     commit_changes()
     if options.given("plot"):
         note(options, f"Wrote {options.plot}.")
@@ -93,7 +93,7 @@ def run_experiment(
 
 
 def save_patterns(options: Options, patterns: "Patterns") -> list[str]:
-    """Write a file or a folder of them where -o says, unless any is in the way.
+    """Write patterns to the -o file or folder. Overwriting a file needs --force.
 
     A pattern file may be someone's only drawing, and cannot be made again as weights can.
 
@@ -111,7 +111,7 @@ def save_patterns(options: Options, patterns: "Patterns") -> list[str]:
 
 
 class Gate:
-    """The score that --require asks for. It is checked at once, so that a typo costs no run."""
+    """The pass mark of --require. Its range is checked at once, before any long run."""
 
     def __init__(self, required: float | None, most: float = 1) -> None:
         check_range("require", required, 0, most)

@@ -146,7 +146,7 @@ def _folded(patterns: Patterns, shape: Shape | None) -> Patterns:
 
 
 def _with_room_for_new_codes(parts: list[Patterns]) -> list[Patterns]:
-    """Lengthen one-hot codes by a cell for each pattern that has no target, and give it that."""
+    """Give each pattern with no target a new one-hot code, lengthening the existing codes."""
     codes = [part.targets for part in parts if part.targets is not None]
     if len(codes) == len(parts) or len({each.shape[1] for each in codes}) != 1:
         return parts

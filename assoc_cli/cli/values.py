@@ -70,7 +70,7 @@ def whole_numbers(flag: str, text: str) -> list[int]:
 
 
 def number_or_numbers(flag: str, text: str) -> float | list[float]:
-    """Parse one number that stands for all, or a list with one for each."""
+    """Parse a single number, or a list of several, such as a threshold for each neuron."""
     first, *others = numbers(flag, text)
     return [first, *others] if others else first
 

@@ -1,4 +1,4 @@
-"""One probe's way to rest. Its run is made again with a log of changes, which is then replayed."""
+"""The trajectory of one probe, rebuilt by repeating its run with a log of changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

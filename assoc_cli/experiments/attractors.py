@@ -166,7 +166,7 @@ def attractors(
 
 
 def has_hidden_steps(dynamics: Dynamics) -> bool:
-    """Tell whether a run's steps carry shades or scores, so that a state does not fix the next."""
+    """Tell whether a run has continuous variables, so its signs do not fix the next step."""
     return dynamics.update in (None, "graded")
 
 
@@ -254,7 +254,7 @@ def _successors(network: Network, frontier: list[bytes], dynamics: Dynamics) -> 
 
 
 def _cycles(verdict: Verdict, basins: Counter[Ending]) -> list[tuple[Attractor, Sequence[Ending]]]:
-    """Runs stop anywhere on a cycle, so each is followed round and named by its least state."""
+    """Find the distinct cycles. Runs stop anywhere on one, so each starts at its least state."""
     network, dynamics = verdict.network, verdict.dynamics
     endings = list(compress(basins, verdict.codes == Outcome.CYCLE))
     if not endings:

@@ -85,7 +85,7 @@ class Dense(Exemplar):
     def run(
         self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None
     ) -> Run | Decision:
-        """Send each probe whose nearest pattern outweighs all others to it, and run the rest."""
+        """Run the probes, but skip the dynamics where the nearest pattern provably wins."""
         beta = self._beta
         if beta is None or dynamics.update == "random":
             return super().run(starts, dynamics, streams)

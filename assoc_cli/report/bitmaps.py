@@ -267,7 +267,7 @@ def _half_blocks(grid: Integers) -> Drawing:
 def _braille(grid: Integers, shrink: int) -> Drawing:
     """Draw eight dots to a character, each for a square of `shrink` cells a side.
 
-    Dots are dithered, or shrinking would vote away the very noise that is to be seen.
+    Dots are dithered, as a majority vote would hide the noise.
     """
     ink = _tiles(INK[grid] + (grid == UNKNOWN) / 4, shrink, shrink).mean(axis=(2, 3))
     levels = np.array([[1, 5], [7, 3]] * 2) / 8

@@ -1,4 +1,4 @@
-"""Rounding an optimiser's weights to the smallest whole numbers that serve, for quick recall."""
+"""Rounding an optimiser's weights to small whole numbers, which makes recall faster."""
 
 import math
 from collections.abc import Iterable

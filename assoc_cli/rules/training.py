@@ -22,14 +22,14 @@ from .recipe import Recipe
 
 
 def paired_for(models: list[str], patterns: Patterns, targets: Patterns | ArrayLike) -> Patterns:
-    """Pair the patterns with `targets`, which one of the models must take."""
+    """Pair the patterns with `targets`, or refuse if none of the models takes targets."""
     if not any_takes_targets(*models):
         raise AssocError('`targets=` gives a BAM its other side. Add `model="bam"`.')
     return patterns.paired_with(targets)
 
 
 def follow(recipe: Recipe, patterns: Patterns, progress: Progress | None = None) -> Network:
-    """Train by a recipe, all of whose options must mean something to its rule."""
+    """Train a network as the recipe says. An option that its rule does not take is an error."""
     stored = storable(patterns, recipe.model_for(patterns))
     rule = recipe.rule_for(stored)
     check_options([rule], recipe.options)

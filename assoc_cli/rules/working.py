@@ -1,4 +1,4 @@
-"""How each rule arrives at W, as it is worked by hand: its formula, and the matrices on the way.
+"""What `train --explain` shows: each rule's formula, and its intermediate matrices.
 
 The rules themselves take quicker ways to the same matrix. Patterns are rows, and in a sentence a
 formula stands between dollar signs.
@@ -69,7 +69,7 @@ def _is_scaled(network: Network) -> bool:
 
 
 def _weights(network: Network) -> Iterator[Step]:
-    """End on the matrix that the network really holds."""
+    """Yield the last steps: the matrices that the network really holds."""
     if (wiring := network.wiring) is None:
         return
     yield Step(
