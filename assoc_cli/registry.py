@@ -126,7 +126,6 @@ RULES = (
         "multiple",
         "rules.kosko:multiple",
         (*_LAYERS, "repeats"),
-        law="multiple",
         zero_thresholds=True,
     ),
     Rule("bam", "projection", "rules.projection:two_way", _LAYERS, law="two-way projection"),

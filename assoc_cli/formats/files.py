@@ -152,7 +152,7 @@ class Changes:
         self._unwanted.append(path)
 
     def commit(self) -> None:
-        """Make the changes so far. An interrupt waits until all are made."""
+        """Apply the pending changes. Ctrl-C is deferred until all are made."""
         try:
             self._apply()
         except KeyboardInterrupt:

@@ -196,7 +196,7 @@ class Gallery:
         return len(self.pen.block(picture, self.width)) + 1
 
     def holds(self, picture: Picture, lines: int) -> int:
-        """Count how many such pictures `show` draws in so many lines. It is at least a row."""
+        """Count the pictures of this size that fit in `lines` lines: at least one row."""
         if self.is_vector:
             return max(1, (lines - 1) // self.height(picture))
         return self.across * max(1, lines // self.height(picture))

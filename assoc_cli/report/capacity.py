@@ -29,7 +29,7 @@ REASONS = {
 }
 MOST_MARKS = 4
 CORRUPTIONS = ("noise", "flips", "erase", "cover")
-LOGARITHMIC_FROM = 100  # times the smallest capacity
+LOGARITHMIC_FROM = 100  # the axis is logarithmic if the capacities span more than this ratio
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class CapacityReport(ExperimentReport):
 
     @cached_property
     def _axes(self) -> list[str]:
-        """The settings that part one capacity from another."""
+        """The swept settings, other than the number of patterns."""
         return [name for name in self.result.axes if name not in COUNTS]
 
     @cached_property
@@ -204,7 +204,7 @@ def _interval_text(found: MeasuredCapacity) -> str | None:
 
 
 def panels_of(result: Capacity, y: str | None) -> list[Panel]:
-    """Draw `y`, or else what answers the question that the grid asks."""
+    """Choose the panels: those of `y` if it is given, and otherwise by which options are swept."""
     grid = result.grid
     numbers = [name for name in grid.numbers if name not in COUNTS]
     if y == "capacity":
@@ -251,7 +251,7 @@ def _bar(found: MeasuredCapacity) -> tuple[int, int] | None:
 
 
 def _law_name(capacities: Sequence[MeasuredCapacity]) -> str:
-    """Name the law that is drawn through some capacities, as exactly as one name can."""
+    """Label the theory curve: by its formula, if all the capacities share one."""
     laws = [each.bounds[0] for each in capacities if each.bounds]
     if len({law.formula for law in laws}) == 1:
         return f"theory: {laws[0].formula}"
@@ -283,7 +283,7 @@ def _scores(result: Capacity, score: str, numbers: Sequence[str]) -> list[Panel]
 
 
 def _against_load(result: Capacity, score: str, dots: Sequence[Dot]) -> Chart:
-    """Draw a dot for each row. A file's patterns are counted, and random ones are a load."""
+    """Chart a score against the load P / N, or for given patterns, against their number."""
     across = "load" if result.source is None else "count"
     places = [row.load if across == "load" else row.patterns for row in result.rows]
     dots = [
@@ -295,7 +295,7 @@ def _against_load(result: Capacity, score: str, dots: Sequence[Dot]) -> Chart:
 
 
 def _basins(result: Capacity, corruption: str) -> Chart:
-    """Draw the last level of a corruption that passes, before the first failure, at each count."""
+    """Chart the basin size: at each count, the highest corruption before the first that fails."""
     grid = result.grid.without(corruption)
     rising = sorted(result.rows, key=lambda row: row.settings[corruption])
     dots = []
@@ -307,7 +307,7 @@ def _basins(result: Capacity, corruption: str) -> Chart:
 
 
 def _marks(capacities: Sequence[MeasuredCapacity], reach: float) -> list[tuple[str, float]]:
-    """Place the laws on the axis of loads: all of a lone rule's, else those that fit the test."""
+    """Mark theoretical capacities on the load axis: all for one rule, else each rule's first."""
     places: dict[str, set[float]] = {}
     has_one_rule = len({each.rule for each in capacities}) == 1
     for each in capacities:

@@ -18,7 +18,10 @@ COLOURS = ("blue", "red", "green", "magenta", "cyan", "yellow")
 
 
 class Scale(NamedTuple):
-    """What is drawn upwards, or as a shade. A title calls it `name`, and an axis `label`."""
+    """The quantity on a chart's y axis, or in a heat map's colours.
+
+    A title calls it `name`, and an axis `label`.
+    """
 
     name: str
     label: str
@@ -110,7 +113,7 @@ def binned(counts: Mapping[int, int], edges: Sequence[int]) -> dict[str, int]:
 
 
 def draw(page: Page, panel: Panel, room: int | None = None) -> None:
-    """Draw a panel on a terminal, unless it would be a muddle, or cannot fit `room` lines."""
+    """Draw a panel on a terminal, unless it has too many curves or cannot fit `room` lines."""
     if not page.is_terminal or isinstance(panel, Histogram):  # whose bins are in the table
         return
     if isinstance(panel, Surface):

@@ -140,7 +140,7 @@ class ExperimentReport(Report):
         return (update or "none") if len(self._updates) > 1 else None
 
     def held(self, skip: Iterable[str]) -> list[str]:
-        """Write the update orders that ran, and each other option that has one value."""
+        """Describe the settings that all rows share, starting with the update order."""
         grid, settings = self.result.grid, self.result.settings
         held = grid.without(*grid.axes, "model", "rule", "update", "trials", "seed", *skip)
         orders = " or ".join(sorted(filter(None, self._updates)))
@@ -152,7 +152,7 @@ class ExperimentReport(Report):
         ]
 
     def with_settings(self, record: Record, settings: Point) -> Record:
-        """Add a point's other settings to its record, less any list that is one value."""
+        """Add a point's settings to its record, except per-neuron lists such as thresholds."""
         left_out = {*record, *self.result.grid.unswept}
         return record | {name: value for name, value in settings.items() if name not in left_out}
 

@@ -69,7 +69,7 @@ def _phrase(name: str, value: Any) -> str:
 
 
 class Layout(NamedTuple):
-    """How dots are laid out.
+    """Arranges an experiment's values as charts or heat maps.
 
     Attributes:
         axes: the values of each setting that varies among the dots.

@@ -238,7 +238,7 @@ def _bar(colour: RGB, width: float, height: float) -> str:
 
 
 def _stand_in(character: str) -> str:
-    """Have pdfLaTeX print a character that it lacks by its name or number, rather than stop."""
+    """Declare a fallback for a character that pdfLaTeX lacks: its name or its code point."""
     code = f"{ord(character):04X}"
     name = unicodedata.name(character, "").partition(" LETTER ")[2] or f"U+{code}"
     name = name.lower() if character.islower() else name

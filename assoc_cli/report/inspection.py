@@ -116,7 +116,7 @@ class InspectionReport(Report):
         return self.inspection.overlaps if len(self.names) ** 2 <= MOST_ENTRIES else None
 
     def _matrices(self) -> dict[str, Floats]:
-        """Return the weights by title. A BAM's way back is laid out as its way forth is."""
+        """Return the weight matrices by title. A BAM's Y-to-X matrix is also n x m."""
         wiring, weights = self.network.wiring, self.network.weights
         if not (wiring and wiring.backward) or wiring.symmetric:
             return {"Weights": weights}
@@ -232,6 +232,7 @@ def _options(network: Network) -> Iterator[str]:
 
 
 def _firmness(pattern: InspectedPattern) -> tuple[int, float]:
+    """Return a key that sorts the unstable patterns first, and then by radius and margin."""
     return -1 if pattern.radius is None else pattern.radius, pattern.margin or 0
 
 

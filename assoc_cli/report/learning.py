@@ -70,7 +70,7 @@ def _show_matrix(page: Page, network: Network, step: Step) -> None:
 
 
 def _denominator(matrix: Floats, usual: int, decimals: int) -> int | None:
-    """Return what to write the entries over so that they are exact, or None if nothing serves."""
+    """Find a denominator over which the entries can be written exactly, or None."""
     tolerance = 2e-7 * np.abs(matrix).max()  # A network holds its weights to about this.
 
     def is_whole_over(denominator: int) -> bool:

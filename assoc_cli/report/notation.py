@@ -61,7 +61,7 @@ def vector(network: Network, cells: Cells) -> Maths:
 
 
 def levels_vector(levels: Floats) -> Maths:
-    """Write real values as (0.7616, -1, 0), without what floating-point sums leave of 0."""
+    """Write real values as (0.7616, -1, 0), rounding away floating-point error."""
     return Maths(f"({', '.join(map(figure, levels.round(12).tolist()))})")
 
 

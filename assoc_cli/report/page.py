@@ -93,7 +93,7 @@ class Page:
     def most_that_fit(
         self, show: Callable[[int, "Page"], object], count: int, least: int = 1
     ) -> int:
-        """Return how many of `count` rows fit the screen, where `show` shows so many of them."""
+        """Return the most rows, up to `count`, for which `show(rows, page)` fits the screen."""
         count = min(count, max(self.room, least))
         while count > least and self.lines_for(partial(show, count)) > self.room:
             count -= 1
@@ -101,7 +101,7 @@ class Page:
 
     @contextmanager
     def ending_with(self, show: Callable[["Page"], object]) -> Iterator[None]:
-        """Keep room for an ending while the block is written, and then show it."""
+        """Reserve the lines that `show` needs while the `with` block writes, and then call it."""
         lines = self.lines_for(show)
         self._written += lines
         yield
@@ -335,7 +335,7 @@ def numbers(values: Sequence[float], figures: int = 4) -> list[str]:
     """
     sizes = [abs(value) for value in values if math.isfinite(value)]
     largest = max(sizes, default=0)
-    residue = largest * 1e-12  # what is left of zero after floating-point sums
+    residue = largest * 1e-12  # anything smaller is rounding error
     sizes = [size for size in sizes if size > residue] or [1]
     highest, lowest = (math.floor(math.log10(size)) for size in (max(sizes), min(sizes)))
     most = max(2, figures - 1 - highest, -lowest)

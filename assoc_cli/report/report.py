@@ -1,4 +1,4 @@
-"""What a command has to say, in each of the formats."""
+"""`Report`, the base of every command's output, and its formats."""
 
 import csv
 import io

@@ -24,7 +24,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def safe(text: str) -> str:
-    """Spell out whatever in `text` a terminal would obey, as in \\x1b."""
+    """Escape control characters, as in \\x1b, so that a terminal does not act on them."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -46,7 +46,7 @@ def prepare_streams() -> None:
 
 
 def write(data: str | bytes) -> None:
-    """Write to stdout. If its reader has left, the command goes on to its files and exit code."""
+    """Write to stdout. A closed pipe is ignored, so the command still writes its files."""
     _send(sys.stdout, data)
 
 

@@ -51,7 +51,7 @@ def plot_panels(title: str, caption: str, panels: Sequence[Panel]) -> Figure:
 
 
 def _legend(owner: Axes | Figure, keys: dict[str, Line2D], **place: Any) -> None:
-    """List the lines outside the data. A lone one is named by the caption."""
+    """Draw a legend outside the data, unless there is only one line, which the caption names."""
     if len(keys) < 2:
         return
     kept = np.linspace(0, len(keys) - 1, min(len(keys), MOST_IN_LEGEND)).round().astype(int)
@@ -106,7 +106,7 @@ def _rising(curve: Curve) -> Any:
 
 
 def _widths(chart: Chart, curves: Sequence[Curve]) -> list[float]:
-    """Make a line wider than each later one that runs far along it, to show on both sides."""
+    """Return line widths. A curve that a later one would hide is drawn wider, so that both show."""
     lines = [_rising(curve)[:2] for curve in curves]
     bottom, _, top = chart.scale.levels([y for curve in curves for y in curve.y])
     across = np.linspace(min(x[0] for x, _ in lines), max(x[-1] for x, _ in lines), 100)

@@ -85,7 +85,7 @@ def _draw_over(axes: Axes, surface: Surface, line: Curve) -> None:
 
 
 def _places(values: Sequence[float], ticks: Sequence[float]) -> Numbers:
-    """Place values among the cells, and beyond the outer ones at the same pace."""
+    """Convert values to cell coordinates, extrapolating linearly beyond the outer ticks."""
     reach = 1000
     before = ticks[0] - reach * (ticks[1] - ticks[0])
     after = ticks[-1] + reach * (ticks[-1] - ticks[-2])

@@ -54,7 +54,7 @@ def plot_weights(
 
 
 def _colour_limit(matrix: Floats) -> float:
-    """Return the weight that gets the deepest colour. A few outliers must not bleach the rest."""
+    """Return the end of the colour scale: the largest |weight|, or with outliers, the 99% point."""
     largest, usual = largest_size(matrix), float(np.quantile(np.abs(matrix), 0.99))
     return usual if 0 < 2 * usual < largest else largest or 1
 
@@ -84,7 +84,7 @@ def _draw_histogram(axes: Axes, matrices: Mapping[str, Floats]) -> None:
     """Count the weights. A few distinct values, such as Hebb's, each get a bar of their own."""
     values = np.unique(np.concatenate([matrix.ravel() for matrix in matrices.values()]))
     span = float(values[-1] - values[0]) or 1
-    # Bins that are no whole number of steps wide would comb evenly spaced values.
+    # Each bin spans a whole number of steps, or evenly spaced weights would fill them unevenly.
     step = max(np.diff(values).min(initial=span), span / 10**6)
     width = step * math.ceil(span / step / BINS)
     edges = values[0] - step / 2 + width * np.arange((span + step) // width + 2)

@@ -17,8 +17,8 @@ from .overview import show_probes
 
 NO_CLASS, OTHERS = "(none)", "(others)"
 CORNER = "expected \\ found"
-MOST_CLASSES, WORST_CLASSES = 100, 15  # Of more than the most, a table has only the worst.
-FEW_PROBES = 20  # are all listed
+MOST_CLASSES, WORST_CLASSES = 100, 15  # With over 100 classes, only the 15 worst are shown.
+FEW_PROBES = 20  # up to this many are all listed, and not only the mistakes
 MOST_MISTAKES, MOST_PAIRS = 10, 20
 
 Counts = Mapping[str, Mapping[str | None, int]]
@@ -89,7 +89,7 @@ def _show_mistakes(
 
 
 def _confusion_table(page: Page, result: Recall) -> "partial[None]":
-    """Return what shows the whole table if it fits, and else the commonest mistakes."""
+    """Return a function that shows the whole table if it fits, or else the commonest mistakes."""
     table = result.confusion
     expected, found, counts = confusion = Confusion.of(result)
     width = max(map(cell_len, (CORNER, *expected))) + len("  100.0%")

@@ -1,4 +1,4 @@
-"""A probe's way to rest as pictures and a curve, for a terminal, a figure or an animation."""
+"""A probe's trajectory as pictures and a curve, for a terminal, a figure or an animation."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from ..words import layers_of
 SHORTEST, LONGEST, PAUSE, WHOLE_RUN = 0.3, 1.0, 1.5, 8  # seconds
 MOST_FRAMES = 60
 LEAST_CHANGE = 0.15  # between two frames of a strip, as a share of the largest in the run
-FEW_NEURONS = 32  # up to here, a class can follow the updates that change nothing too
+FEW_NEURONS = 32  # up to this size, an animation also shows updates that change nothing
 LONGEST_BY_UPDATE = 2**25  # cells in all the frames of a run that is traced update by update
 
 
@@ -43,7 +43,7 @@ class Film:
 
     @classmethod
     def in_slow_motion(cls, result: Recall, probe: int, every: int | None, most: int) -> "Film":
-        """Take frames within the sweeps too, as a run of two sweeps is over before it is seen."""
+        """Trace single updates within the sweeps too, so that a short run can be watched."""
         dynamics, size = result.dynamics, result.starts.shape[1]
         updates = int(result.steps[probe]) * size
         is_in_turn = dynamics.update in WARM_UPDATES and dynamics.update != "sync"
@@ -98,7 +98,7 @@ class Film:
         return self.result.network.patterns.names[self.result.references[self.probe]]
 
     def leading(self, table: Floats, most: int) -> dict[str, Floats]:
-        """Keep, of a column for each stored pattern, the reference's and those that got largest."""
+        """Keep `most` of a table's per-pattern columns: the reference's, and the highest peaks."""
         columns = by_name(self.result.network, table)
         peaks = {name: np.abs(column).max() for name, column in columns.items()}
         kept = set(sorted(peaks, key=lambda name: (name != self.reference, -peaks[name]))[:most])
@@ -183,7 +183,7 @@ class Film:
 
 
 def by_name(network: Network, table: Floats) -> dict[str, Floats]:
-    """Return a table's column for each stored pattern. Those that share a name give their most."""
+    """Key a table's per-pattern columns by name. Patterns that share a name give their maximum."""
     columns: dict[str, Floats] = {}
     for name, column in zip(network.patterns.names, table.T, strict=True):
         columns[name] = np.maximum(columns[name], column) if name in columns else column
@@ -191,7 +191,7 @@ def by_name(network: Network, table: Floats) -> dict[str, Floats]:
 
 
 def pace(frames: int) -> list[float]:
-    """Return how long to hold each frame so that a class can follow, with a pause at each end."""
+    """Return the seconds to show each frame of an animation, with a pause at each end."""
     seconds = round(min(max(WHOLE_RUN / frames, SHORTEST), LONGEST), 1)
     return [PAUSE, *[seconds] * (frames - 2), PAUSE]
 
@@ -209,7 +209,7 @@ def before_and_after(result: Recall, probe: int) -> tuple[Picture | None, Pictur
 
 
 def without_code(result: Recall, pictures: list[Picture]) -> list[Picture]:
-    """Leave out a code under a bitmap, which a table tells of in less room."""
+    """Drop a BAM's Y vector from under its bitmaps, as the table shows it in less room."""
     first, last = result.network.layers[0], result.network.layers[-1]
     if first.shape[0] > 1 and last.shape[0] == 1 and not result.dynamics.reverse:
         return [each._replace(layers=each.layers[:1]) for each in pictures]

@@ -21,7 +21,7 @@ FEWEST_ROWS = 3  # that the cards leave to the table on one screen
 
 
 def show_overview(page: Page, result: Recall, numbers: bool) -> None:
-    """Show cards and the table. What a screen cannot hold of either is chosen misses first."""
+    """Show the cards and the table. If not all probes fit the screen, failures come first."""
     deck = Deck([], [], 0)
     if _is_inline(result):
         page.gap()
@@ -36,7 +36,7 @@ def show_overview(page: Page, result: Recall, numbers: bool) -> None:
 
 
 def show_table(page: Page, result: Recall, numbers: bool, drawn: int = 0) -> None:
-    """List as many probes as the screen holds, under the cards of so many."""
+    """List as many probes as fit the screen. `drawn` is how many have cards above."""
     show = partial(_show_rows, result, numbers, drawn)
     show(page.most_that_fit(show, len(result)), page)
 
@@ -52,7 +52,7 @@ def _show_rows(result: Recall, numbers: bool, drawn: int, count: int, page: Page
 
 
 def misses_first(result: Recall) -> list[int]:
-    """Order the probes: those that missed their answer, or with none, reached no pattern, first."""
+    """Order the probes with failures first: a wrong answer, or if none is known, no pattern."""
     verdict = result.verdict
     is_fine = np.where(
         verdict.expected == NONE, verdict.codes == Outcome.RECALLED, verdict.is_correct
@@ -186,7 +186,7 @@ def _card(result: Recall, probe: int) -> Card:
     name, (words,) = result.probes.names[probe], outcome_words(result, [probe])
     if found := result.classes[probe]:
         words = f"class {found}"
-    elif words == "wrong":
+    elif result.verdict.codes[probe] == Outcome.WRONG:
         words = f"reached {result.matches[probe]}"
     return Card(f"{name}: {words}", f"bold {style_of(result, probe)}", pictures)
 
@@ -199,7 +199,7 @@ def _deck(
     height: int,
     tallest: int,
 ) -> Deck:
-    """Put this many cards on a line. Several may not share one at the cost of hiding cells."""
+    """Lay the cards out `across` to a line. The deck is empty if that would shrink the pictures."""
     pictures = next(iter(cards.values())).pictures
     shapes = [shape for _, shape in pictures[0].layers]
     # A card takes a column on either side of each picture, and two more part it from the next.

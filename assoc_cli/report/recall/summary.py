@@ -53,7 +53,7 @@ def in_a_sentence(name: str | None) -> str:
 
 
 def outcome_words(result: Recall, probes: Sequence[int]) -> list[str]:
-    """Name these probes' outcomes. Without a known answer none is "recalled": it reached one."""
+    """Name these probes' outcomes. One with no known answer has "reached" a pattern."""
     outcomes, matches, words = result.outcomes, result.matches, []
     for probe in probes:
         outcome, stored = outcomes[probe], in_a_sentence(matches[probe])

@@ -1,4 +1,4 @@
-"""A probe's way to rest, step by step: a strip of bitmaps, and a table."""
+"""A probe's trajectory, step by step: a strip of bitmaps, and a table."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -26,7 +26,7 @@ BRIEF_PATTERNS, HANDOUT_PATTERNS, MOST_PATTERNS = 3, 5, 100
 
 MOST_SHOWN = 10_000  # frames, over all probes
 MOST_NUMBERS = 5_000_000  # in JSON or CSV, which is then about 200 MB
-MOST_WARM_UPDATES = 10 * MAX_CHANGES  # Only a run that is all but frozen changes so seldom.
+MOST_WARM_UPDATES = 10 * MAX_CHANGES  # a longer run would almost surely exceed MAX_CHANGES
 
 Columns = dict[str, Sequence[str | None]]
 
@@ -131,7 +131,7 @@ def _show_in_parts(page: Page, times: tuple[str, Sequence[str | None]], columns:
 
 
 def _step_columns(film: Film, numbers: bool) -> Columns:
-    """Return what each frame is and how near, less the columns that would be empty."""
+    """Return each frame's step, neuron, energy and distance, omitting empty columns."""
     network, trace = film.result.network, film.trace
     states = [inline_state(network, state, numbers) for state in trace.states]
     comparison = film.comparison

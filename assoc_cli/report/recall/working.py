@@ -1,4 +1,4 @@
-"""The working of a recall: what a lecturer writes on the board."""
+"""What `recall --explain` writes: the formulas, the weights, and each update's arithmetic."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ FEW_TERMS = 12  # a sum of up to this many is written out, even where the page i
 
 
 def suits_a_handout(result: Recall, steps: Integers) -> bool:
-    """Tell whether a handout has the working unasked: for a lone probe, or a small network."""
+    """Tell whether a handout explains by default: for one probe, or a small network."""
     try:
         result.network.check_explainable(result.dynamics, steps)
     except AssocError:
@@ -335,7 +335,7 @@ class Competition:
 
 
 def _without_residue(value: float) -> float:
-    """Return 0 for what floating-point sums leave of it."""
+    """Return 0 for a value that is only rounding error."""
     return value if abs(value) > 1e-12 else 0.0
 
 
