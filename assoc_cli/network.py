@@ -194,7 +194,7 @@ class Network(ABC):
 
     @property
     def descends(self) -> bool:
-        """Whether single updates never raise an energy, so that they always come to rest."""
+        """Whether single-neuron updates never raise the energy, so that every run converges."""
         return True
 
     @property
@@ -214,7 +214,7 @@ class Network(ABC):
         return (run.stops == FIXED_POINT) & (run.states == self.stored).all(axis=1)
 
     def margins(self) -> Floats | None:
-        """Return each stored pattern's weakest field, signed, if this network has thresholds."""
+        """Return each stored pattern's least margin, s_i (h_i - threshold_i), if it has fields."""
         return None
 
     def keeps_any_state(self, max_error: float = 0) -> bool:
@@ -229,7 +229,7 @@ class Network(ABC):
     # How it runs
 
     def presented(self, reverse: bool = False) -> Patterns:
-        """Return the stored patterns, on the side that a probe is shown to."""
+        """Return the stored patterns of the layer that takes the probe: X, or with `reverse`, Y."""
         if reverse and len(self.layers) == 1:
             raise AssocError(f"`reverse=` is for a BAM, and this is a {self.model} network.")
         return self.patterns.swapped() if reverse else self.patterns
@@ -272,7 +272,7 @@ class Network(ABC):
         return run_in_chunks(settle_rows, len(starts), starts.shape[1] * dynamics.sweeps)
 
     def streams(self, starts: Cells, dynamics: Dynamics) -> Integers:
-        """Return a random stream for each probe, which depends on it and on the seed alone."""
+        """Seed each probe's random generator, from its cells and the seed alone."""
         if dynamics.deterministic:
             return np.ones(len(starts), np.int64)
         return streams_for(starts[:, self.layers[dynamics.reverse].cells], dynamics.seed)
@@ -293,12 +293,12 @@ class Network(ABC):
         return f"A step is {'one flip' if dynamics.update == 'steepest' else sweep}."
 
     def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
-        """Retrace one probe's way to rest. See `Recall.trace`."""
+        """Return the trajectory of one probe. See `Recall.trace`."""
         trace = retrace(self.repeat, run, self.turns - 1, every, most)
         return replace(trace, energies=self.energy(trace.states))
 
     def repeat(self, run: SingleRun, log: Log) -> Run:
-        """Make one probe's run again, which takes the same way every time, and fill in the log."""
+        """Replay one probe's run exactly, recording its changes in the log."""
         starts = run.start[None]
         return self.settle(starts, run.dynamics, self.streams(starts, run.dynamics), log)
 

@@ -95,7 +95,7 @@ def current_ledger() -> Ledger:
 
 
 def _stdin_identity() -> Hashable:
-    """Return the identity of the file that a shell may have opened as stdin."""
+    """Return the identity of the file that is redirected to stdin, if there is one."""
     with suppress(OSError, ValueError, AttributeError):
         status = os.fstat(sys.stdin.fileno())
         return status.st_dev, status.st_ino

@@ -19,7 +19,7 @@ MAX_BYTES = 10**9
 def read_array(
     file: IO[bytes], length: int, what: str, kinds: str, shape: tuple[int | None, ...] | None = None
 ) -> Numbers:
-    """Read a .npy file of `length` bytes, or raise `Damaged` with a clause about `what`.
+    """Read a .npy file of `length` bytes, or raise `Damaged`. Messages call the array `what`.
 
     Args:
         kinds: the NumPy dtype kinds that it may have.

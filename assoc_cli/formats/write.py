@@ -144,7 +144,7 @@ def _write_folder(patterns: Patterns, path: str | Path, clear: bool) -> list[str
 
 
 def _stamp(image: "Image", place: Path) -> str:
-    """Digest a picture and its place in a folder. Only deleting relies on this, never reading."""
+    """Hash a picture and its relative path, to recognise later the PNGs that may be deleted."""
     described = f"{place.as_posix()!a} {image.size}".encode()
     return hashlib.sha256(described + image.tobytes()).hexdigest()[:16]
 
@@ -268,7 +268,7 @@ def _own_headings(patterns: Patterns) -> list[str]:
 
 
 def _keeps_headings(patterns: Patterns) -> bool:
-    """Tell whether a table can have those names, as it then has none to record a shape with."""
+    """Tell whether a CSV can keep the column names, in place of r1c1... that give the shape."""
     names = _own_headings(patterns)
     return patterns.shape[0] == 1 and bool(names) and are_cell_headings(names)
 

@@ -117,7 +117,7 @@ class Layout(NamedTuple):
     def _references(
         self, curves: Sequence[Curve], groups: Iterable[list[Dot]], across: str
     ) -> list[Curve]:
-        """Make each distinct reference a curve, named by what the curves that share it share."""
+        """Make a curve of each distinct theory or ceiling, labelled by its settings."""
         sharing: dict[tuple[Any, ...], list[Point]] = {}
         for curve, dots in zip(curves, groups, strict=True):
             if any(dot.reference is not None for dot in dots):

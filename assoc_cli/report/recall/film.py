@@ -154,7 +154,7 @@ class Film:
         return None if neurons is None or neurons[frame] == NONE else int(neurons[frame])
 
     def _most_different(self, most: int) -> list[int]:
-        """Choose the probe, and then each time the frame least like the end and those chosen."""
+        """Choose frames greedily: the probe, then the least like the end and those chosen."""
         looks, frames = self._looks(), [0]
 
         def distances(frame: int) -> Integers:
