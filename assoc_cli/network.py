@@ -303,7 +303,7 @@ class Network(ABC):
         return self.settle(starts, run.dynamics, self.streams(starts, run.dynamics), log)
 
     def check_explainable(self, dynamics: Dynamics, steps: Integers) -> None:
-        """Refuse to write the working of runs of these lengths, if there is none or too much."""
+        """Raise an error if `explain` does not apply, or runs of these steps are too long."""
         raise AssocError(
             f"`explain=` works through a weight matrix, and a {self.model} network has none. "
             "`trace=` shows each step, with the overlap with every stored pattern."

@@ -39,7 +39,7 @@ class FileRule:
 
     @contextmanager
     def _blamed(self) -> Iterator[None]:
-        """Report a failure as bad input, at the last line that ran in the file or one beside it."""
+        """Turn an exception into an `AssocError` at the last line run in the user's files."""
         try:
             yield
         except MemoryError:

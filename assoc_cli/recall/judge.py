@@ -337,7 +337,7 @@ class Verdict:
 
     @cached_property
     def _is_disordered(self) -> Mask:
-        """Whether a run under a temperature is paramagnetic: its time averages are near zero."""
+        """Whether a run under a temperature is paramagnetic: its mean |<s_i>| is at most 1/2."""
         if not self.dynamics.temperature:
             return np.zeros(len(self), bool)
         return np.abs(self._time_averages).mean(axis=1) <= LEAST_OVERLAP

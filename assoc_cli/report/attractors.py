@@ -170,7 +170,7 @@ class AttractorReport(Report):
         page.gap()
 
     def _explain_next(self) -> str:
-        dynamics, is_paired = self.landscape.dynamics, self.network.layers[0].name is not None
+        dynamics, is_paired = self.landscape.dynamics, self.network.takes_targets
         if has_hidden_steps(dynamics):
             return "Next is where the run ends, as its steps hold more than a state shows."
         step = STEPS[dynamics.update or ""]
