@@ -44,7 +44,8 @@ BLUR_PEAK = 16  # The weights are whole numbers, so that their sums are exact in
 LEAST_CORRELATION = 0.1  # between neighbouring cells, for the examples to count as pictures
 CORRELATION_CELLS = 2**20  # This many are enough to measure it.
 
-UNEVEN = 1.5  # Votes are reweighted if one class has at least this many times another's examples.
+UNEVEN = 1.5  # A balance is fitted only if the largest class is this many times the smallest,
+CHANCE_SPREAD = 5  # and is larger by this many standard deviations of an even class's size.
 BALANCES = np.arange(21) / 20
 HELD_OUT = 3000  # the most examples that are classified to choose among those
 SAFE_LEAD = 1.5  # over nearest neighbour, in standard errors
@@ -211,7 +212,8 @@ class Classifier(Selector):
         if self.saved_balance is not None:
             return self.saved_balance
         sizes, kinds = self._examples.class_sizes, self._kinds
-        if sizes.max() < UNEVEN * sizes.min():
+        by_chance = CHANCE_SPREAD * np.sqrt(len(sizes) / len(np.unique(kinds)))
+        if sizes.max() < max(UNEVEN * sizes.min(), sizes.min() + by_chance):
             return 0.0
         held = _even_sample(kinds, HELD_OUT)
         chunks = self._chunks(len(held))
