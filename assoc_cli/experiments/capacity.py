@@ -505,8 +505,9 @@ def _scores(probed: Indices, max_error: float, verdict: Verdict) -> dict[str, Nu
     return {
         "rate": is_back & is_new & (not keeps_any_state),
         "one_step_error": np.resize(one_step, len(verdict)),
-        # Why a pattern with few wrong bits may still not count, for a report to say.
+        # Why a pattern's wrong bits may not be what decides, for a report to say.
         "copy": is_back & ~is_new,
+        "by_code": is_back & ~is_close,
         "not_nearest": is_close & ~is_back & ~is_moving,
         "cut_short": verdict.is_cut_short,
         "stores_nothing": np.full(len(verdict), keeps_any_state),

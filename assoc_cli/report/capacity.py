@@ -24,6 +24,7 @@ SCALES = {
 REASONS = {
     "not_nearest": "They must also end nearer to their own pattern or class than to any other, "
     "or to a blank or full picture.",
+    "by_code": "As patterns share codes, the right code is enough.",
     "copy": "A copy of an earlier pattern does not count.",
     "stores_nothing": "A network that also keeps random states recalls nothing.",
 }

@@ -182,9 +182,9 @@ class InspectionReport(Report):
         if any(each.radius is not None for each in patterns):
             name = network.layers[dynamics.reverse].name
             layer = f" of {name.upper()}" if name else ""
-            result = (
-                "never change the class" if network.patterns.classes else "are always corrected"
-            )
+            result = "are always corrected"
+            if network.patterns.classes or network.shares_codes:
+                result = f"never change the {'class' if network.patterns.classes else 'code'}"
             words = f"Radius: the most flipped cells{layer} that {result}"
             words += f", under {describe_dynamics(dynamics)}." if dynamics.update else "."
             if not all(each.exhaustive for each in patterns):

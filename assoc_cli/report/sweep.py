@@ -160,6 +160,8 @@ class SweepReport(ExperimentReport):
         score, rate = self._score, Scale("recall", "share recalled exactly", is_share=True)
         if self.result.networks[0].patterns.classes:
             rate = Scale("accuracy", "share classified right", is_share=True)
+        elif self.result.networks[0].shares_codes:
+            rate = Scale("recall", "share with the right code", is_share=True)
         overlap = "overlap, averaged over time" if self.is_warm else "overlap"
         scales = {
             "rate": rate,
