@@ -5,7 +5,7 @@ keep it, and so does their weight file, so that every probe is prepared as they 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from numbers import Real
@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from .arrays import Cells, Floats, Mask, Numbers, Shape, as_cells
+from .arrays import Cells, Floats, Mask, Numbers, Shape, as_cells, overlaps
 from .errors import AssocError
 
 Cutoff = float | Literal["mean"]
@@ -21,7 +21,7 @@ Cutoff = float | Literal["mean"]
 _DARK, _LIGHT = ("black", "dark"), ("white", "light")
 _MID_GREY = 127.5
 _MOST_COMPARED = 2000
-"""How many stored patterns are tried, at most, to find the crop of a masked picture."""
+"""How many stored patterns are tried, at most, to find a masked picture's cutoff or crop."""
 
 Box = tuple[int, int, int, int]
 """A crop's top, bottom, left and right, as a slice has them."""
@@ -129,24 +129,40 @@ class Preparation:
             frame: the shape to fit them into, under `fit`.
             note: receives a sentence for each thing that was assumed.
             masks: one for each picture, stretched over it. Every cell that it touches is unknown.
-            stored: the patterns that they are probes for, a row each.
+            stored: the patterns that they are probes for, a row each. What a mask hides leaves a
+                picture's own cutoff and crop in doubt, and these settle it.
         """
         if self.fit and pictures.shape != frame and {mask.shape for mask in masks} == {frame}:
             return self.cells(pictures, frame, note) * ~np.array(masks)  # drawn on the fitted cells
-        cut: Any
-        if pictures.is_image:
-            images = zip_longest(
-                pictures.values, () if pictures.opaque is None else pictures.opaque, masks
-            )
-            cut = [self._cut_image(*image, note) for image in images]
-        else:
-            cut = self._cut_numbers(pictures.values, [touched(m, pictures.shape) for m in masks])
-        if masks:
-            pairs = [(p, touched(mask, p.shape)) for p, mask in zip(cut, masks, strict=True)]
-            cut = [_fitted_under(p, m, frame, stored) if self.fit else p * ~m for p, m in pairs]
-        elif self.fit:
-            cut = [p if _is_noisy_fit(p, frame) else _fitted(p, frame) for p in cut]
-        return np.asarray(cut)
+        if not masks:
+            cut = self._cut(pictures, (), None, note)
+            if self.fit:
+                cut = [p if _is_noisy_fit(p, frame) else _fitted(p, frame) for p in cut]
+            return np.asarray(cut)
+        if stored is not None:
+            fits = len(stored) and stored.shape[1] == math.prod(frame)
+            stored = stored[:: len(stored) // _MOST_COMPARED + 1] if fits else None
+        cut = self._cut(pictures, masks, stored, note)
+        masks = [touched(mask, bitmap.shape) for bitmap, mask in zip(cut, masks, strict=True)]
+        if not self.fit:
+            return np.asarray(cut) * ~np.array(masks)
+        whole = self._cut(pictures, (), None, lambda _: None)
+        each = zip(cut, whole, masks, strict=True)
+        return np.array([_fitted_under(*bitmaps, frame, stored) for bitmaps in each])
+
+    def _cut(
+        self,
+        pictures: Pictures,
+        masks: Sequence[Mask],
+        stored: Cells | None,
+        note: Callable[[str], None],
+    ) -> Cells | list[Cells]:
+        """Cut each picture into on and off, by the shades outside its mask."""
+        if not pictures.is_image:
+            return self._cut_numbers(pictures.values, [touched(m, pictures.shape) for m in masks])
+        opaque = () if pictures.opaque is None else pictures.opaque
+        images = zip_longest(pictures.values, opaque, masks)
+        return [self._cut_image(*image, stored, note) for image in images]
 
     def _cut_numbers(self, stack: Numbers, masks: Sequence[Mask]) -> Cells:
         if stack.dtype == np.int8:
@@ -161,9 +177,14 @@ class Preparation:
         return as_cells(on) * is_known
 
     def _cut_image(
-        self, pixels: Numbers, opaque: Mask | None, mask: Mask | None, note: Callable[[str], None]
+        self,
+        pixels: Numbers,
+        opaque: Mask | None,
+        mask: Mask | None,
+        stored: Cells | None,
+        note: Callable[[str], None],
     ) -> Cells:
-        """Resize an image and cut it by the shades outside its mask. What is transparent is off."""
+        """Resize one image and cut its shades. A transparent pixel is off."""
         shades, is_seen = _lightness(pixels, opaque, self.is_light_on)
         counts = is_seen if mask is None else is_seen & ~touched(mask, shades.shape)
         cutoff = self._cutoff_for(shades, counts, note)
@@ -181,7 +202,14 @@ class Preparation:
             cutoff, least, most = _own_cutoff(
                 shades, is_seen, is_hidden, cutoff == "mean", is_bytes
             )
-            if not self.fit:  # which averages the edges of strokes anyway
+            if least < most and not self.fit:  # which averages the edges of strokes anyway
+                intact, *_ = _own_cutoff(
+                    shades, is_seen, is_unknown, self.cutoff == "mean", is_bytes
+                )
+                tried = [intact, *np.linspace(least, most, 64)]
+                cuts = (as_cells(self._is_on(shades, c) & is_seen) * ~is_hidden for c in tried)
+                if (found := _recognised(cuts, stored)) is not None:
+                    return found
                 is_unknown = is_unknown | ((least < shades) & (shades < most) & is_seen)
         on = self._is_on(shades, cutoff) & is_seen
         if self.ink is self.cutoff is None and on.mean() > 0.5 and _share_of_border(on) > 0.9:
@@ -281,6 +309,21 @@ def _own_cutoff(
     return cutoff, least, most
 
 
+def _recognised(cuts: Iterable[Cells], stored: Cells | None) -> Cells | None:
+    """Find a cut whose known cells are a stored pattern's, but for 1%. A plain one proves least."""
+    if stored is None:
+        return None
+    bitmaps = np.array([*cuts])
+    rows = bitmaps.reshape(len(bitmaps), -1)
+    if rows.shape[1] != stored.shape[1]:
+        return None
+    known = np.count_nonzero(rows[0])
+    wrong = (known - overlaps(rows, stored).max(axis=1)) / 2
+    rarer = (known - np.abs(rows.sum(axis=1))) / 2
+    best = np.where(wrong <= known / 100, rarer - 10 * wrong, -np.inf).argmax()
+    return bitmaps[best] if wrong[best] <= known / 100 else None
+
+
 def _share_of_border(marks: Mask) -> float:
     return float(np.concatenate([marks[0], marks[-1], marks[:, 0], marks[:, -1]]).mean())
 
@@ -336,18 +379,23 @@ def _scaled(bitmap: Cells, box: Box, shape: Shape, hidden: Mask | None) -> tuple
     return result, _touched_between(hidden, down, across)
 
 
-def _fitted_under(bitmap: Cells, hidden: Mask, shape: Shape, stored: Cells | None) -> Cells:
+def _fitted_under(
+    cut: Cells, whole: Cells, hidden: Mask, shape: Shape, stored: Cells | None
+) -> Cells:
     """Fit a masked bitmap. Its ink may end anywhere under the mask, so its crop is not known.
 
     Of the crops that it may have had, this takes the one that is most like a stored pattern.
+
+    Args:
+        cut, whole: the picture as it is cut by the shades outside the mask, and by all of them.
     """
-    visible = np.where(hidden, np.int8(-1), bitmap)
-    found = [_fitted(each, shape, hidden) for each in (visible, bitmap)]
-    if bitmap.shape == shape:  # It may have been damaged after it was fitted.
-        found.insert(0 if _is_noisy_fit(bitmap * ~hidden, shape) else 2, bitmap * ~hidden)
-    if stored is None or not len(stored):
+    visible = np.where(hidden, np.int8(-1), cut)
+    found = [_fitted(each, shape, hidden) for each in (visible, whole)]
+    if cut.shape == shape:  # It may have been damaged after it was fitted.
+        found.insert(0 if _is_noisy_fit(cut * ~hidden, shape) else 2, cut * ~hidden)
+    if stored is None:
         return found[0]
-    inks = (stored[:: len(stored) // _MOST_COMPARED + 1] > 0).astype(np.float32)
+    inks = (stored > 0).astype(np.float32)
 
     def likeliest(candidates: list[Cells]) -> int:
         """Choose by Dice's overlap of ink in the known cells. Little ink is little evidence."""

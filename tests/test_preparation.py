@@ -128,6 +128,128 @@ def test_a_mask_is_resized_with_its_probe_and_black_whatever_the_ink(assoc, repe
     assert assoc("recall restored --format json").json["summary"]["correct"] == 3
 
 
+LETTERS = "AEHKMRSZ"
+
+
+def draw_damaged(options, paint, box, sizes=((60, 72),)):
+    """Write pictures, copies with a box painted over, and masks. The box is in shares of a side."""
+    pen, paper = ("white", "black") if "ink" in options else ("black", "white")
+    for folder in ("photos", "torn", "masks"):
+        Path(folder).mkdir()
+    for at, letter in enumerate(LETTERS):
+        size = sizes[at % len(sizes)]
+        image, mask = Image.new("L", size, paper), Image.new("L", size, "white")
+        font = ImageFont.load_default(size[1] * 0.7)
+        ImageDraw.Draw(image).text((4 + 2 * at, at), letter, pen, font, stroke_width=1)
+        image.save(f"photos/{letter}.png")
+        left, top, right, bottom = np.multiply(box, size * 2) + np.array([at, 0, at, 0]) * 2
+        ImageDraw.Draw(image).rectangle((left, top, right, bottom), paint)
+        ImageDraw.Draw(mask).rectangle((left, top, right, bottom), "black")
+        image.save(f"torn/{letter}.png")
+        mask.save(f"masks/{letter}.png")
+
+
+@pytest.mark.parametrize("options", OPTIONS, ids=str)
+@pytest.mark.parametrize("paint", ["black", "white"])
+def test_a_masked_probe_is_its_pattern_with_the_damage_unknown(options, paint):
+    sizes = [(60, 72), (83, 95)] if "shape" in options else [(60, 72)]
+    draw_damaged(options, paint, (0, 0.4, 0.45, 0.52), sizes)
+    own = stored("photos", **options)
+    backwards = [f"torn/{letter}.png" for letter in LETTERS[::-1]]
+    probes = read_patterns(*backwards, like=own, mask="masks")[::-1]
+    agreement = probes.cells * own.cells
+    assert (agreement == 0).any(axis=1).all() and (agreement == 1).mean(axis=1).min() > 0.5
+    assert (agreement < 0).mean() < 0.005
+    assert assoc.load("weights.npz").recall(probes).matches == [*LETTERS]
+
+
+@pytest.mark.parametrize("paint", ["black", "white"])
+@pytest.mark.parametrize("box", [(-1, 0.55, 1, 1), (-1, 0, 1, 0.35), (0.35, 0, 1, 1)])
+def test_a_picture_is_fitted_though_its_mask_hides_an_edge(paint, box):
+    options = {"fit": True, "shape": (20, 20)}
+    draw_damaged(options, paint, box)
+    probes = read_patterns("torn", like=stored("photos", **options), mask="masks")
+    assert assoc.load("weights.npz").recall(probes).matches == [*LETTERS]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_covered_pattern_that_was_fitted_stays_in_line_with_its_mask(seed):
+    draw_damaged({}, "white", (0, 0, 1, 1))
+    own = stored("photos", fit=True, shape=(16, 14))
+    covered = assoc.corrupt(own, cover=0.5, seed=seed)
+    write_patterns(covered, "covered")
+    write_patterns(assoc.Patterns.from_array(covered.bitmaps == 0, names=LETTERS), "bands")
+    assert np.array_equal(read_patterns("covered", like=own, mask="bands").cells, covered.cells)
+
+
+@pytest.mark.parametrize("cutoff", [None, "mean"])
+@pytest.mark.parametrize("paint", [None, 0, 255])
+def test_a_half_hidden_photograph_is_cut_as_its_pattern_was(cutoff, paint):
+    rng = np.random.default_rng(0)
+    for folder in ("photos", "torn"):
+        Path(folder).mkdir()
+    for name in "abcd":
+        shades = rng.integers(40, 160, (20, 20)) + np.arange(20)[:, None] * 4
+        Image.fromarray(shades.astype(np.uint8)).save(f"photos/{name}.png")
+        shades[10:] = shades[10:] if paint is None else paint
+        Image.fromarray(shades.astype(np.uint8)).save(f"torn/{name}.png")
+    own = stored("photos", cutoff=cutoff)
+    mask = assoc.Patterns.from_array([np.arange(400).reshape(20, 20) >= 200])
+    agreement = read_patterns("torn", like=own, mask=mask).cells * own.cells
+    assert not agreement[:, 200:].any() and agreement[:, :200].mean() > 0.98
+
+
+def test_every_cell_that_a_mask_touches_is_unknown():
+    Image.new("L", (10, 10), "white").save("a.png")
+    mask = Image.new("L", (10, 10), "white")
+    mask.putpixel((3, 0), 0)  # astride the first two of three columns
+    mask.save("mask.png")
+    probe = read_patterns("a.png", shape=(3, 3), mask="mask.png")
+    assert probe.bitmaps[0].tolist() == [[0, 0, -1], [-1] * 3, [-1] * 3]
+
+
+@pytest.mark.parametrize(
+    ("names", "unknown"),
+    [("ba", [1, 0]), ("cba", [2, 1]), ("xy", [0, 1]), ("ay", [0, 1]), ("x", [0, 0])],
+)
+def test_masks_pair_by_name_or_else_in_order(names, unknown):
+    probes = assoc.Patterns.from_array([[1, 1, 1], [1, 0, 0]], names="ab")
+    masks = assoc.Patterns.from_array(np.eye(3)[: len(names)], names=[*names])
+    write_patterns(probes, "probes.json")
+    write_patterns(masks, "masks.json")
+    in_python = assoc.train(probes, rule="hebb").recall(mask=masks).probes
+    for masked in (in_python, read_patterns("probes.json", mask="masks.json")):
+        assert np.argwhere(masked.cells == 0)[:, 1].tolist() == unknown
+
+
+@pytest.mark.parametrize(("names", "message"), [("bx", "none as a"), ("xyz", "3 masks for 2")])
+def test_masks_that_pair_neither_way_are_refused(names, message):
+    write_patterns(assoc.Patterns.from_array(np.eye(2, 3), names="ab"), "probes.json")
+    masks = assoc.Patterns.from_array(np.eye(3)[: len(names)], names=names)
+    with pytest.raises(assoc.AssocError, match=message):
+        read_patterns("probes.json", mask=masks)
+
+
+def test_photographs_of_mixed_sizes_are_restored_under_their_masks(assoc):
+    draw_damaged({}, "black", (-1, 0.6, 1, 1), [(60, 72), (83, 95), (200, 260)])
+    assoc("train photos --rule projection --fit --shape 20x20")
+    assert assoc("recall torn --mask masks --format json").json["summary"]["correct"] == 8
+
+
+def test_a_cutoff_of_eight_bits_serves_a_picture_of_sixteen():
+    Image.fromarray(np.array([[9000, 60000, 20000]], np.uint16)).save("a.png")
+    for cutoff in (128, 30000):
+        assert read_patterns("a.png", cutoff=cutoff).cells.tolist() == [[1, -1, 1]]
+
+
+def test_a_cutoff_outside_the_shades_is_refused_and_noted_for_a_probe():
+    Path("a.txt").write_text("0.9 -0.5 0.2\n")
+    with pytest.raises(assoc.AssocError, match=r"run from -0\.5 to 0\.9"):
+        read_patterns("a.txt", cutoff=128)
+    Path("b.txt").write_text("200 0 30\n")
+    assert "-0.5 to 0.9" in read_patterns("a.txt", like=stored("b.txt", cutoff=128)).notes[0]
+
+
 def test_a_table_of_targets_has_one_in_each_row(assoc):
     Path("targets.txt").write_text("1 0 0\n0 1 0\n1 1 0\n")
     found = assoc("patterns letters --targets targets.txt --format json").json["patterns"]

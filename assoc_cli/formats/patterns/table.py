@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import mode
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ...arrays import Shape
 from ...errors import counted, listed
@@ -46,7 +47,7 @@ class Columns(NamedTuple):
     cells: list[int]
     targets: list[int]
     names: list[int]  # the column of names, then that of classes; either may be missing
-    are_classes: bool = False  # whether the one such column is headed as classes
+    has_classes: bool = False  # whether the last of those is headed as classes
 
 
 def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block]:
@@ -70,10 +71,8 @@ def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block
         if columns.targets:
             block.target = _block([fields[c] for c in columns.targets], line, name, symbols, source)
         blocks.append(block)
-    names = [block.name for block in blocks]
-    if columns.are_classes and None not in names and len(set(names)) < len(names):
-        for block in blocks:
-            block.class_name = block.name
+    if columns.has_classes:
+        _check_classes(blocks, source, are_names=len(columns.names) == 1)
     is_bare = not (columns.names or columns.targets or source.declared)
     is_one = is_bare or source.layout in ("picture", "columns", "tiles")
     if is_one and {len(block.rows) for block in blocks} == {1}:
@@ -98,6 +97,18 @@ def arff_as_csv(text: str) -> str:
     return re.sub(
         r"(?im)^@(?:(data)|relation|attribute)\b.*", lambda at: header * bool(at[1]), text
     )
+
+
+def _check_classes(blocks: list[Block], source: Source, *, are_names: bool) -> None:
+    """Take a lone label column for classes if any label repeats. Only a probe may lack one."""
+    labels = [block.name if are_names else block.class_name for block in blocks]
+    given = [label for label in labels if label and label.lower() != "nan"]
+    if len({*given}) == len(given):
+        return
+    for block, label in zip(blocks, labels, strict=True):
+        if source.stored is None and (not label or label.lower() == "nan"):
+            raise source.error_in(block, "this row has no class. Fill it in, or remove the row.")
+        block.class_name = label
 
 
 def _totals(lines: list[str], symbols: Symbols) -> dict[int, str]:
@@ -131,6 +142,7 @@ def _block(fields: Record, line: int, name: str | None, symbols: Symbols, source
 
 def _name(field: str, source: Source) -> str | None:
     """Read a name. A whole number may have been saved as 7,0 or, among shades, as +7."""
+    field = normalize("NFKC", field) if field.strip().isdecimal() else field  # full-width digits
     value = number(field)
     if value is not None and (source.takes_shades or re.fullmatch(r"\d+,0", field.strip())):
         return f"{value:.15g}"
@@ -250,7 +262,10 @@ def _columns_by_headings(
     if any(headings[c] == "row" for c in roles["name"]):
         raise source.error("a pattern takes several rows. Keep only the cells, and give `shape=`.")
     names = sorted(roles["name"], key=lambda c: (headings[c] != "name", headings[c] == "id"))
-    if unused := [*names[1:], *roles["class"][1:], *roles["total"]]:
+    # A remark that is the same in every row names none of them.
+    telling = [c for c in names if headings[c] == "name" or len({f[c] for f in body}) > 1]
+    named = (telling if telling or (roles["class"] and body[1:]) else names)[:1]
+    if unused := [*(c for c in names if c not in named), *roles["class"][1:], *roles["total"]]:
         source.note(f"left out what is under {listed(excerpt(typed[c]) for c in unused)}.")
     cells, targets = _cells_and_targets(roles, headings, source)
     source.columns = tuple(typed[c] for c in cells)
@@ -259,7 +274,7 @@ def _columns_by_headings(
             "each row was divided at its own mean, which suits only columns that measure one thing "
             "on one scale. Otherwise make each column 1 or 0 yourself."
         )
-    return Columns(typed, cells, targets, names[:1] + roles["class"][:1], are_classes=not names)
+    return Columns(typed, cells, targets, named + roles["class"][:1], bool(roles["class"]))
 
 
 def _roles(headings: Record, body: list[Record], symbols: Symbols, source: Source) -> Roles:

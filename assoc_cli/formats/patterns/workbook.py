@@ -12,7 +12,6 @@ from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.worksheet import Worksheet
 
-from ...errors import AssocError
 from .fields import number
 from .parse import read_lines
 from .source import MAX_LINES, Block, Source, excerpt
@@ -25,23 +24,12 @@ _RANGE = re.compile(
 )
 _FORMULA_OR_MERGE = re.compile(rb"<(?:\w+:)?(?:f|mergeCell)[ >]")
 _UNCALCULATED = "formulas with no saved result were read as empty. Open and save it in Excel."
+_UNCALCULATED_CELLS = "its cells are formulas with no saved result. Open and save it in Excel."
 
 
 def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
-    """Read a workbook. If it is refused, say whether that may be for want of formulas' results."""
-    try:
-        blocks = _read_sheets(_sheets(data, archive, source), source)
-    except AssocError as error:
-        if _UNCALCULATED in source.notes:
-            raise source.error(_UNCALCULATED) from error
-        raise
-    if not blocks and _UNCALCULATED in source.notes:
-        raise source.error(_UNCALCULATED)
-    return blocks
-
-
-def _read_sheets(sheets: dict[str, Rows], source: Source) -> list[Block]:
     """Read the sheets that are chosen, or else those that hold cells."""
+    sheets = _sheets(data, archive, source)
     symbols = Symbols(source, ["\t".join(row) for rows in sheets.values() for row in rows[:1000]])
     values = {value for rows in sheets.values() for row in rows for value in row if value}
     cells = {value for value in values if symbols.cells([value])}
@@ -120,8 +108,13 @@ def _clear_uncalculated(rows: Rows, sheet: Worksheet, source: Source) -> None:
     places = [(r - 1, c - 1) for r, c in places if r <= len(rows) and c <= len(rows[r - 1])]
     if places:
         source.note(_UNCALCULATED)
-        for row, column in places:
-            rows[row][column] = ""
+    for row, column in places:
+        rows[row][column] = ""
+    symbols = Symbols(source)
+    inked = {at for at, row in enumerate(rows) if any(v and symbols.cells([v]) for v in row)}
+    # Whole rows of them may be totals. Beside cells, or in place of all, they are the patterns'.
+    if any(row in inked for row, _ in places) or (len(places) > 3 and not inked):
+        raise source.error(_UNCALCULATED_CELLS)
 
 
 def _fill_merged(rows: Rows, sheet: Worksheet, source: Source) -> None:
