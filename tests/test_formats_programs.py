@@ -244,6 +244,7 @@ def test_a_set_is_the_patterns_beside_a_single_one(read):
     patterns = read("kept = [[1, 1, 0, 0], [0, 1, 0, 1]]\nq = [1, 1, 1, 0]\n", shape=(2, 2))
     assert (patterns.names, patterns.classes) == (("1", "2"), None)
     assert "read kept; skipped q. `only=`" in patterns.notes[0]
+    assert len(read("patterns = [[1, 1, 0, 0], [0, 1, 0, 1]]\nq = [1, 1, 1, 0]\n")) == 2
 
 
 def test_nothing_is_run(read, tmp_path):

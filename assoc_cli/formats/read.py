@@ -4,7 +4,7 @@
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -169,13 +169,7 @@ def _read_sources(sources: Sequence[str | Path], options: Source, notes: list[st
     undivided = [note for note in notes if UNDIVIDED in note]
     if undivided and options.stored is None and patterns.cells.min() == patterns.cells.max():
         raise AssocError(undivided[0])
-    is_uncut = not (options.wanted or options.layout or options.expected_count)
-    is_long = patterns.cells.shape == patterns.shape and patterns.size > _LONGEST_VECTOR
-    if is_long and is_uncut and "shape" not in options.used:
-        notes.append(
-            f"{described}: read as one pattern of {shape_text(patterns.shape)}. If it is a "
-            "picture, or holds several patterns, give `shape=`."
-        )
+    notes += _doubts(patterns, options) if options.stored is None else ()
     if len(notes) > 6:
         notes[5:] = [f"There are {len(notes) - 5:,} more such notes."]
     if names := [name for name in options.only if name not in options.chosen_anywhere]:
@@ -183,6 +177,24 @@ def _read_sources(sources: Sequence[str | Path], options: Source, notes: list[st
     # Patterns that came from a weight file bring a preparation of their own.
     preparation = options.inherited.updated(patterns.preparation).updated(options.given)
     return replace(patterns, preparation=preparation, notes=tuple(notes))
+
+
+def _doubts(patterns: Patterns, options: Source) -> Iterator[str]:
+    """Say what the set as a whole suggests may have been meant instead."""
+    is_uncut = not (options.wanted or options.layout or options.expected_count)
+    is_long = patterns.cells.shape == patterns.shape and patterns.size > _LONGEST_VECTOR
+    if is_long and is_uncut and "shape" not in options.used:
+        yield (
+            f"{patterns.source}: read as one pattern of {shape_text(patterns.shape)}. If it is a "
+            "picture, or holds several patterns, give `shape=`."
+        )
+    uses = Counter(patterns.labels)
+    twice = [excerpt(name) for name, count in uses.items() if name and count > 1]
+    if twice and len(uses) > 1 and not patterns.classes:
+        yield (
+            f"More than one pattern is named {listed(twice, 3)}. Too few share a name for the "
+            "names to be classes; for those, use subfolders or a label column."
+        )
 
 
 def _read_parts(

@@ -190,7 +190,8 @@ def _with_y_side(
         raise AssocError(f"A Y side is for a BAM, and this is a {network.model} network.")
     x_shape, y_shape = (layer.shape for layer in network.layers)
     sides = _in_shape(as_patterns(y, y_shape), y_shape, "the Y side is", "Give one of that size.")
-    blank = replace(sides, cells=np.zeros((len(sides), np.prod(x_shape)), np.int8), shape=x_shape)
+    unknown = np.zeros((len(sides), np.prod(x_shape)), np.int8)
+    blank = replace(sides, cells=unknown, shape=x_shape, column_names=None)
     x = blank if given is None else as_patterns(given, x_shape)
     x = _in_shape(x, x_shape, "the X side is", "Give one of that size.").in_columns_of(
         network.patterns

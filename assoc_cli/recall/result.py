@@ -134,6 +134,7 @@ class Recall(Table):
             target_shape=own.target_shape,
             notes=(),
             preparation=own.preparation,
+            column_names=own.column_names,
         )
 
     @property

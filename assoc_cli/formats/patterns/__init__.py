@@ -5,8 +5,9 @@
    - `drawing` for pictures in text, `table` for a pattern on each line, `workbook` for Excel;
    - `tree` for nested values: those of JSON, `yaml_tree`, `recall_output`, and the literals that
      `code` and `brackets` find in a program;
-   - `arrays` for NumPy's and MATLAB's files, and `images`.
+   - `arrays` for NumPy's, MATLAB's and MNIST's files, and `images`.
 3. Turn symbols into numbers: `symbols`.
 4. Find a BAM's targets: `pairing`.
-5. Cut the blocks into pictures: `shaping`. The `Preparation` then turns those into cells.
+5. Cut the blocks into pictures, and find each one's mask: `shaping`.
+   The `Preparation` then turns those into cells.
 """

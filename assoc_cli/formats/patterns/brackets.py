@@ -21,7 +21,7 @@ _LISTS = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _GATHERING = re.compile(
-    r"""\b(\w++)(?:\[\w*\])*+\s*(?:=|<-)\s*(?:new\ \w+(?:\[,*\])+\s*)?
+    r"""\b(\w++)(?:\[\w*\])*+\s*(?:=|<-)\s*(?:new\ \w+(?:\[,*\])+\s*|[\w.]++\((?=\[))?
     (?:\[|(?:[cr]bind|list|List\.of|Arrays\.asList)\()((?:\w++(?:\(:\))?|[\s,;'&])++)[\])]""",
     re.VERBOSE,
 )

@@ -6,6 +6,7 @@ chooses among those, and where two are as likely it asks for `shape=`.
 
 import math
 from collections import Counter
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -140,13 +141,13 @@ def _keys_and_numbers(
 
 def the_one_set(blocks: list[Block], source: Source) -> list[Block]:
     """Keep the one variable of a program that holds several patterns. The rest may be probes."""
+    if len({block.variable for block in blocks}) == 1:
+        return blocks
     counts = Counter[str | None]()
     for block in blocks:
-        is_as_wide = block.rows.shape[-1] == source.wanted_size
-        has_rows = source.layout in ("rows", "columns") or (is_as_wide and not source.layout)
-        counts[block.variable] += len(block.rows) if block.rows.ndim == 3 or has_rows else 1
+        counts[block.variable] += len(_cut(block, replace(source, notes=[]), alone=False))
     sets = [name for name, count in counts.items() if count > 1]
-    if len(counts) == 1 or not sets:
+    if not sets:
         return blocks
     if len(sets) > 1 or 2 * counts[sets[0]] <= counts.total():
         raise source.error("more than one of its variables may be the patterns, or the probes.")

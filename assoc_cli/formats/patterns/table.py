@@ -103,6 +103,11 @@ def _check_classes(blocks: list[Block], source: Source, *, are_names: bool) -> N
     """Take a lone label column for classes if any label repeats. Only a probe may lack one."""
     labels = [block.name if are_names else block.class_name for block in blocks]
     given = [label for label in labels if label and label.lower() != "nan"]
+    spellings: dict[str, str] = {}
+    for typed in dict.fromkeys(given):
+        bare = normalize("NFKC", typed).casefold().rstrip(".")
+        if len(bare) > 2 and (other := spellings.setdefault(bare, typed)) != typed:
+            source.note(f"{excerpt(other)} and {excerpt(typed)} were read as different labels.")
     if len({*given}) == len(given):
         return
     for block, label in zip(blocks, labels, strict=True):

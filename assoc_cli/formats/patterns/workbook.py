@@ -99,15 +99,16 @@ def _clear_uncalculated(rows: Rows, sheet: Worksheet, source: Source) -> None:
     """Empty the formulas that no spreadsheet has worked out. A library saves nothing or 0."""
     places: list[tuple[int, int]] = []
     for row, values in enumerate(rows, 1):
-        for column in (c for c, value in enumerate(values, 1) if value in ("", "0")):
+        for column in range(1, len(values) + 1):
             cell = sheet.cell(row, column)
             if isinstance(cell.value, ArrayFormula):
                 places += CellRange(cell.value.ref).cells
             elif cell.data_type == "f":
                 places.append((row, column))
     places = [(r - 1, c - 1) for r, c in places if r <= len(rows) and c <= len(rows[r - 1])]
-    if places:
-        source.note(_UNCALCULATED)
+    if not places or any(rows[row][column] not in ("", "0") for row, column in places):
+        return
+    source.note(_UNCALCULATED)
     for row, column in places:
         rows[row][column] = ""
     symbols = Symbols(source)
