@@ -143,6 +143,10 @@ def test_a_quoted_line_break_is_part_of_its_field():
     assert (patterns.names, patterns.cells[0].tolist()) == (("big cat", "dog"), [1, -1, 1])
 
 
+def test_a_heading_with_a_huge_number_declares_no_shape():
+    assert read("name,r1c2,r1c12345678901\nA,1,0\n").shape == (1, 2)
+
+
 def test_one_long_pattern_asks_about_the_shape():
     assert "`shape=`" in read("1 0 1 1 " * 8).notes[0]
     assert not read("1 0 1 1 " * 8, shape=(1, 32)).notes

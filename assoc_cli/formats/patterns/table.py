@@ -376,7 +376,7 @@ def _order(columns: list[int], headings: Record) -> tuple[list[int], Shape | Non
     """Sort p2 before p10, and find the shape that the headings r1c1, r1c2... declare."""
     places = {c: [*map(int, re.findall(r"\d{1,9}", headings[c]))] for c in columns}
     series = "".join({_series(headings[c]).removeprefix("target_") for c in columns})
-    if series != "r#c#":
+    if series != "r#c#" or {*map(len, places.values())} != {2}:
         is_one = series.count("#") == 1 and all(places.values())
         return sorted(columns, key=places.__getitem__) if is_one else columns, None
     rows, across = (len({*side}) for side in zip(*places.values(), strict=True))
