@@ -131,6 +131,12 @@ class Network(ABC):
         wiring = damage.apply(self.wiring, seed, draw)
         return self if wiring is self.wiring else replace(self, wiring=wiring)
 
+    def with_text_classes(self) -> Self:
+        """Return this network with its classes as files and reports write them."""
+        if self.patterns.class_names == (self.patterns.classes or ()):
+            return self
+        return replace(self, patterns=self.patterns.with_text_classes())
+
     # What it is
 
     @property

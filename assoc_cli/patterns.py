@@ -37,7 +37,8 @@ class Patterns(Displayable):
         targets: the other side of a BAM, a row per pattern, of `target_shape`.
         source: where the set came from, in words for a report.
         notes: what a reader had to assume, such as padding.
-        classes: each pattern's class. If at least half share their names, these are the names.
+        classes: each pattern's class. If at least half share their names, these are the names. They
+            are all of one type: text, or the int, float or bool that Python gave.
         numbers: each pattern's place in the set that it was taken from, counted from 1.
         preparation: how its pictures were made into cells, which is done to its probes too.
         column_names: the heading of each cell in a table or a data frame. Other sets with the same
@@ -55,7 +56,7 @@ class Patterns(Displayable):
     target_shape: Shape | None = None
     source: str = ""
     notes: tuple[str, ...] = ()
-    classes: tuple[str, ...] | None = None
+    classes: tuple[Any, ...] | None = None
     numbers: tuple[int, ...] | None = None
     preparation: Preparation = field(default_factory=Preparation)
     column_names: tuple[str, ...] | None = None
@@ -75,8 +76,8 @@ class Patterns(Displayable):
     ) -> Self:
         """Make patterns from a (P, N) or (P, rows, columns) array of +1/-1, 1/0 or booleans.
 
-        A flat array is one pattern. NaN and masked cells are unknown. Names and classes become
-        text, so that 0 is the name "0".
+        A flat array is one pattern. NaN and masked cells are unknown. Names become text, so that 0
+        is the name "0". Classes that are numbers or booleans stay so.
 
         >>> Patterns.from_array([[1, 0, np.nan], [0, 1, 1]]).cells.tolist()
         [[1, -1, 0], [-1, 1, 1]]
@@ -102,6 +103,7 @@ class Patterns(Displayable):
         parts = [part.in_columns_of(headed) for part in parts]
         targets = [part.targets for part in parts if part.targets is not None]
         numbers = tuple(number for part in parts for number in part._numbers)
+        classes = [each for part in parts for each in part.classes or part.names]
         return replace(
             first,
             column_names=headed.column_names,
@@ -110,9 +112,7 @@ class Patterns(Displayable):
             targets=np.concatenate(targets) if targets else None,
             source=listed(dict.fromkeys(part.source for part in parts if part.source), 4),
             notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
-            classes=tuple(name for part in parts for name in part.classes or part.names)
-            if any(part.classes for part in parts)
-            else None,
+            classes=_classes(classes, len(classes)) if any(p.classes for p in parts) else None,
             numbers=numbers if len(set(numbers)) == len(numbers) else _renumbered(parts),
         )
 
@@ -138,7 +138,14 @@ class Patterns(Displayable):
     @property
     def identities(self) -> list[tuple[str | None, str | None]]:
         """Each pattern's class and label, by which its mask is found."""
-        return [*zip(self.classes or [None] * len(self), self.labels, strict=True)]
+        return [*zip(self.class_names or [None] * len(self), self.labels, strict=True)]
+
+    @cached_property
+    def class_names(self) -> tuple[str, ...]:
+        """Each pattern's class as text, by which 1, 1.0 and "1" are one class; or nothing."""
+        return tuple(
+            each if isinstance(each, str) else as_label(str(each)) for each in self.classes or ()
+        )
 
     @property
     def _numbers(self) -> Sequence[int]:
@@ -157,7 +164,7 @@ class Patterns(Displayable):
         >>> Patterns.from_array([[1], [0], [1]], names="abc").find_each(["c", "1:2"])
         [[2], [0], [1]]
         """
-        positions = _positions(self.names) | _positions(self.classes or ())
+        positions = _positions(self.names) | _positions(self.class_names)
         found = []
         is_one = isinstance(names, str) or not np.iterable(names)
         for name in map(str, [names] if is_one else names):
@@ -172,7 +179,7 @@ class Patterns(Displayable):
 
     def _find_range(self, first: int, last: int, named: dict[str, list[int]]) -> list[list[int]]:
         numbered: dict[int, list[int]] = {}
-        if any(map(_is_number, (*self.labels, *(self.classes or ())))):
+        if any(map(_is_number, (*self.labels, *self.class_names))):
             for name in filter(_is_number, named):  # 7 and 007 are one number
                 numbered.setdefault(int(name), []).extend(named[name])
         else:
@@ -216,10 +223,11 @@ class Patterns(Displayable):
 
     def with_classes(self, classes: Iterable[object]) -> Self:
         """Return these patterns with a class for each."""
-        texts = _texts(classes, len(self), "classes")
-        if None in texts:
-            raise AssocError("`classes=` holds None or NaN. Give every pattern a class.")
-        return replace(self, classes=tuple(map(str, texts)))
+        return replace(self, classes=_classes(classes, len(self)))
+
+    def with_text_classes(self) -> Self:
+        """Return these patterns with their classes as files and reports write them."""
+        return replace(self, classes=self.class_names or None)
 
     def paired_with(self, targets: "Patterns | ArrayLike") -> Self:
         """Return these patterns with targets: by name if both use the same names, else in order."""
@@ -276,7 +284,7 @@ class Patterns(Displayable):
 
     def __contains__(self, item: "str | Patterns | ArrayLike") -> bool:
         if isinstance(item, str):
-            return item in self.names or item in (self.classes or ())
+            return item in self.names or item in self.class_names
         own = {row.tobytes() for row in self.cells}
         return all(row.tobytes() in own for row in as_patterns(item, self.shape).cells)
 
@@ -357,6 +365,20 @@ def _texts(values: Iterable[object], count: int, parameter: str) -> tuple[str | 
     texts = tuple(None if is_missing(value) else as_label(str(value)) for value in values)
     if len(texts) != count:
         raise AssocError(f"`{parameter}=` lists {len(texts):,}, for {counted(count, 'pattern')}.")
+    return texts
+
+
+def _classes(values: Iterable[object], count: int) -> tuple[Any, ...]:
+    """Keep classes that are all numbers or booleans, in one of Python's types. Others are text."""
+    values = list(values) if np.iterable(values) and not isinstance(values, str) else values
+    texts = _texts(values, count, "classes")
+    if None in texts:
+        raise AssocError("`classes=` holds None or NaN. Give every pattern a class.")
+    given = values if isinstance(values, list) else [values]
+    if all(isinstance(each, Real | np.bool_) for each in given):
+        numbers = np.array(given)
+        if numbers.dtype.kind in "biuf":
+            return tuple(numbers.tolist())
     return texts
 
 

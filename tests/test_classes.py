@@ -50,7 +50,7 @@ def test_few_examples_are_weighed_by_kernel_ridge_regression(count, erase):
         votes = np.exp(-scale * distances) @ np.linalg.solve(matrix, np.eye(4)[classes])
         votes *= np.exp(-SHARPNESS) + (1 - np.exp(-SHARPNESS)) / np.bincount(classes)
         votes /= np.bincount(classes) ** network.balance
-        assert found == str(votes.argmax()) == str(classes[int(match) - 1])
+        assert found == votes.argmax() == classes[int(match) - 1]
         assert distances[int(match) - 1] == distances[classes == votes.argmax()].min()
 
 
@@ -135,6 +135,44 @@ def test_an_answer_depends_on_neither_the_batch_nor_the_file(tmp_path):
     opened = assoc.load(tmp_path / "shapes.npz")
     alone = [opened.recall(picture).matches[0] for picture in pictures[90:]]
     assert alone == network.recall(pictures[90:]).matches
+
+
+@pytest.mark.parametrize("model", ["classifier", "hamming", "hopfield"])
+@pytest.mark.parametrize("pair", [(0, 7), (False, True), (0.0, 2.5), ("0", "7")], ids=str)
+def test_classes_come_back_in_the_type_that_they_were_given(pair, model, tmp_path):
+    examples, kinds = around_prototypes(8, 2, noise=0.05)
+    classes = np.array(pair)[kinds]
+    patterns = assoc.Patterns.from_array(examples, classes=classes)
+    assoc.save(assoc.train(patterns[:3] + patterns[3:], model=model), tmp_path / "saved.npz")
+    result = assoc.load(tmp_path / "saved.npz").recall(patterns)
+    assert (result.classes == classes).all()
+    assert result.confusion == {each: {each: 4} for each in pair}
+    cells = [row[key] for row in result.records() for key in ("class", "expected")]
+    found = [*result.classes, *result.expected, *result.confusion, *patterns.classes, *cells]
+    assert {*map(type, found)} == {type(pair[0])}
+
+
+def test_files_and_the_command_line_keep_classes_as_text(request):
+    run = request.getfixturevalue("assoc")
+    examples, classes = around_prototypes(8, 2, noise=0.05)
+    network = assoc.train(examples, classes=classes.astype(float))
+    assoc.save(network, "weights.npz")
+    assoc.write_patterns(network.patterns, "probes.json")
+    probes = assoc.read_patterns("probes.json")
+    assert probes.classes == ("0", "1") * 4
+    assert network.recall(probes).confusion == {0.0: {0.0: 4}, 1.0: {1.0: 4}}
+    assert network.recall(only=1, expect=1).rate == 1
+    assert (probes + network.patterns).classes == ("0", "1") * 8
+    summary = run("recall probes.json --format json").json["summary"]
+    assert summary["confusion"] == {"0": {"0": 4}, "1": {"1": 4}}
+
+
+@pytest.mark.slow
+def test_classes_that_are_numbers_can_be_drawn():
+    examples, classes = around_prototypes(8, 2, noise=0.05)
+    network = assoc.train(examples, classes=classes, model="hopfield")
+    for subject in (network.patterns, network.recall(), network.recall(only=0)):
+        assert "<img" in subject._repr_html_()
 
 
 def test_it_takes_one_step_and_refuses_the_options_of_neurons():

@@ -26,7 +26,7 @@ def open_network(options: Options) -> "Network":
         return from_matrix(read_matrix(options.weights, options.encoding))
     from ..formats.weights import load
 
-    return load(options.weights)
+    return load(options.weights).with_text_classes()
 
 
 def is_typed_matrix(path: str) -> bool:

@@ -31,7 +31,9 @@ class Sources:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.files: list[str] = options.patterns or []
-        self.networks = {file: load(file) for file in self.files if is_weight_file(file)}
+        self.networks = {
+            file: load(file).with_text_classes() for file in self.files if is_weight_file(file)
+        }
 
     @property
     def has_pattern_files(self) -> bool:

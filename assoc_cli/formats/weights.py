@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +22,13 @@ from .npy import read_array
 
 FORMAT_VERSION = 3
 
+CLASS_TYPES: dict[str | None, Callable[[str], object]] = {
+    "int": int,
+    "float": float,
+    "bool": {"False": False, "True": True}.__getitem__,
+}
+"""How to read back classes that were not given as text."""
+
 
 def save(network: Network, path: str | Path, *, force: bool = False) -> None:
     """Write `network`, all or nothing. Only with `force` does it replace another kind of file."""
@@ -35,6 +42,7 @@ def save(network: Network, path: str | Path, *, force: bool = False) -> None:
         "shape": patterns.shape,
         "target_shape": patterns.target_shape,
         "reading": patterns.preparation.settings,
+        "class_type": type(patterns.classes[0]).__name__ if patterns.classes else None,
         **own_meta,
     }
     arrays: dict[str, Any] = {
@@ -47,7 +55,7 @@ def save(network: Network, path: str | Path, *, force: bool = False) -> None:
     if patterns.targets is not None:
         arrays["targets"] = patterns.targets
     if patterns.classes:
-        arrays["classes"] = np.array(patterns.classes, np.str_)
+        arrays["classes"] = np.array(patterns.class_names, np.str_)
     if patterns.column_names:
         arrays["column_names"] = np.array(patterns.column_names, np.str_)
     with atomic_write(path) as file:
@@ -197,7 +205,8 @@ def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: s
         cells, shape, labels, source=source, numbers=numbers, preparation=preparation
     )
     if "classes" in archive:
-        patterns = patterns.with_classes(archive.array("classes", "U", (len(cells),)).tolist())
+        texts = archive.array("classes", "U", (len(cells),)).tolist()
+        patterns = patterns.with_classes(map(CLASS_TYPES.get(meta.get("class_type"), str), texts))
     if "column_names" in archive:
         headings = archive.array("column_names", "U", (patterns.size,))
         patterns = replace(patterns, column_names=tuple(headings.tolist()))

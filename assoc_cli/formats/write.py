@@ -59,7 +59,7 @@ def write_patterns(
     Returns:
         A sentence for each thing in the set that the format dropped or changed.
     """
-    patterns = as_patterns(patterns)
+    patterns = as_patterns(patterns).with_text_classes()
     if _is_folder(path):
         return _write_folder(patterns, path, clear)
     suffix = Path(path).suffix.lower()

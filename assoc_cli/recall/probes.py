@@ -210,7 +210,7 @@ def _judged_by_name(probes: Probes, own: Patterns) -> Probes:
     if not (given.classes or any(given.labels)):
         return probes
     members: dict[str | None, list[int]] = {}
-    for row, name in enumerate(own.classes or own.labels):
+    for row, name in enumerate(own.class_names or own.labels):
         if name is not None:
             members.setdefault(as_label(name), []).append(row)
 
@@ -221,7 +221,7 @@ def _judged_by_name(probes: Probes, own: Patterns) -> Probes:
                 rows[at] = [rows[at][overlaps(given.cells[[at]], own.cells[rows[at]]).argmax()]]
         return np.array([shared[0] for shared in rows])
 
-    found = find(given.classes or given.labels)
+    found = find(given.class_names or given.labels)
     if given.classes and (found == NONE).all():
         found = find(given.labels)
     elif given.classes and own.classes:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -164,8 +164,8 @@ class Recall(Table):
         return _looked_up(self.network.patterns.names, self.verdict.closest.position)
 
     @property
-    def classes(self) -> list[str | None]:
-        """The class of each nearest pattern, unless the result is rejected or classes tie."""
+    def classes(self) -> list[Any]:
+        """The class of each nearest pattern, as it was given; None if rejected or classes tie."""
         classes, verdict = self.network.patterns.classes, self.verdict
         if classes is None:
             return [None] * len(self)
@@ -194,7 +194,7 @@ class Recall(Table):
     # The score
 
     @property
-    def expected(self) -> list[str | None]:
+    def expected(self) -> list[Any]:
         """The stored pattern, or with classes the class, that each probe should reach."""
         own, positions = self.network.patterns, self.presented.expected
         names = _looked_up(own.classes or own.names, np.maximum(positions, NONE))
@@ -229,15 +229,20 @@ class Recall(Table):
         return sum(rates) / len(rates) if rates else None
 
     @property
-    def confusion(self) -> dict[str, dict[str | None, int]]:
+    def confusion(self) -> dict[Any, dict[Any, int]]:
         """With classes, how often each expected class was found as each class, or as None."""
-        table: dict[str, dict[str | None, int]] = {}
+        table: dict[Any, dict[Any, int]] = {}
         if self.network.patterns.classes:
             pairs = Counter(zip(self.expected, self.classes, strict=True))
             for (expected, found), count in pairs.items():
                 if expected is not None:
                     table.setdefault(expected, {})[found] = count
         return table
+
+    def with_text_classes(self) -> "Recall":
+        """Return the same result with its classes as reports write them."""
+        presented = replace(self.presented, patterns=self.probes.with_text_classes())
+        return Recall(presented, replace(self.verdict, network=self.network.with_text_classes()))
 
     # The way that one probe took
 
@@ -303,6 +308,6 @@ class Recall(Table):
         return f"<Recall: {counted(len(self), 'probe')}, {self.judged:,} with a known answer>"
 
 
-def _looked_up(names: tuple[str, ...], positions: Indices) -> list[str | None]:
+def _looked_up(names: tuple[Any, ...], positions: Indices) -> list[Any]:
     """Return the names at these positions, with None for NONE."""
     return np.array([*names, None], object).take(positions).tolist()

@@ -52,7 +52,7 @@ def plot(subject: object, path: str | Path | None, **options: Any) -> "Figure":
         raise AssocError("A figure needs matplotlib. Install it with `pip install matplotlib`.")
     if _is_empty(subject):
         raise AssocError("There is nothing here to draw.")
-    report = _report(subject, **options)
+    report = _shown(subject, **options)
     if path is not None:
         report.plot(Path(path))
     return report.figure()
@@ -66,7 +66,7 @@ def html(subject: object) -> str:
         figure = plot(subject, None)
     except AssocError:
         text = io.StringIO()
-        _report(subject).show(Page(Console(file=text, width=PAGE_WIDTH, force_jupyter=False)))
+        _shown(subject).show(Page(Console(file=text, width=PAGE_WIDTH, force_jupyter=False)))
         return f"<pre>{escape(text.getvalue())}</pre>"
     from .figures.canvas import as_png
 
@@ -76,6 +76,13 @@ def html(subject: object) -> str:
 
 def _is_empty(subject: object) -> bool:
     return isinstance(subject, Patterns | Recall) and not len(subject)
+
+
+def _shown(subject: object, **options: Any) -> Report:
+    """Return the report to draw or print, in which classes are text."""
+    if isinstance(subject, Patterns | Recall):
+        subject = subject.with_text_classes()
+    return _report(subject, **options)
 
 
 def _report(subject: object, **options: Any) -> Report:
