@@ -101,11 +101,11 @@ def test_the_closest_pair_is_the_closest(classes, seed):
 
 
 def maxnet(probe, stored, inhibition):
-    """Lippmann's contest, unit by unit: its steps, and the units that are left."""
-    units, steps = (stored @ probe.astype(int) + len(probe)) / (2 * len(probe)), 0
+    """Lippmann's contest, in whole numbers: its steps, and the units that are left."""
+    units, steps = (stored @ probe.astype(int) + len(probe)).astype(object), 0
     while len(set(units[units > 0])) > 1:
-        strength = inhibition or 1 / np.count_nonzero(units)
-        units, steps = np.maximum(units - strength * (units.sum() - units), 0), steps + 1
+        parts = round(1 / inhibition) if inhibition else int(np.count_nonzero(units))
+        units, steps = np.maximum(parts * units - (units.sum() - units), 0), steps + 1
     return steps, np.flatnonzero(units == units.max())
 
 

@@ -44,6 +44,7 @@ def compete(
             live, sent = live * units[rows], sent * units[rows]
         strength = inhibition or 1 / live.sum(axis=1, keepdims=True)
         active -= strength * (sent.sum(axis=1, keepdims=True) - active)
+        active[np.abs(active) < ROUNDING] = 0  # or a unit that is silenced exactly could live on
         activations[rows] = cut = np.maximum(active, 0)
         yield rows, active
         rows = rows[is_contested(cut)]

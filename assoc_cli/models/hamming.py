@@ -6,7 +6,14 @@ import numpy as np
 
 from ..arrays import NONE, Cells, Floats, Indices, Integers, Numbers, overlaps
 from ..dynamics.kernel import FIXED_POINT, LIMIT, TIE
-from ..dynamics.maxnet import compete, count_steps, is_contested, scores_of, steps_to_compete
+from ..dynamics.maxnet import (
+    ROUNDING,
+    compete,
+    count_steps,
+    is_contested,
+    scores_of,
+    steps_to_compete,
+)
 from ..dynamics.run import Decision, Log, Run, with_known_cells
 from ..dynamics.settings import Dynamics
 from ..dynamics.trace import NeuronUpdate, SingleRun, Trace, check_working_fits, thinned
@@ -86,16 +93,16 @@ class Hamming(Selector):
             old, fields, share = None, new, None
             if step:
                 old = history[step - 1]
-                share = float(
-                    (old.max() - new.max()) / (old.sum() - old.max())
-                )  # as the leader lost
+                inhibition, _ = self._terms(run.dynamics)
+                share = inhibition or 1 / int(np.count_nonzero(old))
                 fields = old - share * (old.sum() - old)
+                fields[np.abs(fields) < ROUNDING] = 0
             updates += [
                 NeuronUpdate(
                     step=step,
                     neuron=unit + 1,
                     pattern=self.patterns.names[unit],
-                    field=float(new[unit] or min(fields[unit], 0)),
+                    field=float(fields[unit]),
                     threshold=0.0,
                     old=None if old is None else float(old[unit]),
                     new=float(new[unit]),

@@ -47,6 +47,9 @@ def show_learning(page: Page, network: Network) -> None:
 
 def _show_matrix(page: Page, network: Network, step: Step) -> None:
     matrix, formula = step.matrix, step.formula
+    if matrix.shape[1] == 1 and not any(step.is_by_neuron):  # a number for each pattern
+        page.line(Maths(f"{formula} = ({', '.join(map(figure, matrix[:, 0].tolist()))})"))
+        return
     neurons = [*map(Maths, neuron_names(network))]
     sides = [layer.cells for layer in network.layers] if network.turns > 1 else [slice(None)]
     rows, columns = (

@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays import Cells, Floats, Integers, Numbers
 from ...dynamics.kernel import CYCLE
 from ...dynamics.trace import NeuronUpdate, first_cycle
-from ...errors import AssocError, counted
+from ...errors import AssocError, counted, listed
 from ...models.working import is_given_pass
 from ...patterns import shape_text
 from ...recall.result import Recall
@@ -298,6 +298,11 @@ class Competition:
         self._scores(start, scored)
         for group in rounds:
             self._round(group)
+        last = [scored, *rounds][-1]
+        scores = {each.new for each in last} - {0}
+        left = [each.pattern or "" for each in last if each.new]
+        if len(scores) == 1 and len(left) > 1:
+            self.page.line(f"Patterns {listed(left)} tie exactly, which no inhibition can resolve.")
 
     def _scores(self, start: Cells, updates: Sequence[NeuronUpdate]) -> None:
         network, size, rows = self.result.network, len(start), []
@@ -326,8 +331,7 @@ class Competition:
         for update in updates:
             old = update.old or 0
             own, others, field, new = (
-                figure(_without_residue(value))
-                for value in (old, total - old, update.field, update.new or 0)
+                figure(value) for value in (old, total - old, update.field, update.new or 0)
             )
             name, loss = update.pattern or "", Maths(f"{own} - ({share})({others})")
             rows.append({"pattern": name, "sum": loss, "field": field, "new score": new})
