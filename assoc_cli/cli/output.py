@@ -1,8 +1,9 @@
 """How a command presents its result: notes, progress, the report, its files and --require."""
 
+import sys
 import warnings
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,9 +28,14 @@ def note(options: Options, *notes: str) -> None:
         say("Note", text, "bold")
 
 
-def progress(options: Options, label: str) -> "AbstractContextManager[Progress]":
-    """Show a progress bar, and yield the function that moves it."""
-    return progress_bar(label, options.quiet)
+@contextmanager
+def progress(options: Options, label: str) -> "Iterator[Progress]":
+    """Show a progress bar, and yield the function that moves it.
+
+    What a user's rule prints meanwhile, in any thread, goes to stderr and so spoils no result.
+    """
+    with redirect_stdout(sys.stderr), progress_bar(label, options.quiet) as advance:
+        yield advance
 
 
 def emit(options: Options, report: "Report", settings: Mapping[str, Any]) -> None:

@@ -85,8 +85,8 @@ class Recipe:
             return self
         if training.custom and self.rule is None:
             raise AssocError(
-                f"{network.patterns.source} was made by a {training.describe()}, which cannot be "
-                "applied again from the file. Choose a `rule=`."
+                f"{network.patterns.source} was made by your own {training.describe()}, which "
+                "cannot be applied again from the file. Choose a `rule=`."
             )
         kept = {name: getattr(self, name) or getattr(training, name) for name in training.chosen}
         recipe = replace(self, model=network.model, rule=self.rule or training.rule, **kept)
