@@ -14,9 +14,11 @@ from ..page import percent, shortened
 from ..pixels import pixels
 from ..terminal import safe
 from .canvas import COLOURS, SMALL, slide
+from .pictures import MOST_RULED, are_vectors
 
 MOST_BARS = 12
 FEWEST_PLACES = 4  # so that a lone bar does not fill the slide
+RULED_CELL = 12  # pixels
 WIDE = 2  # a picture so many times as wide as it is tall stands beside its bar, and not under it
 
 _KINDS = ("stored", "spurious", "mixture", "cycle", "undecided", "inverse", "unsettled")
@@ -107,9 +109,18 @@ def _draw_picture(axes: Axes, box: tuple[float, float, float, float], image: Int
 
 def _joined(states: Sequence[Picture], axis: int) -> Integers:
     """Set a cycle's states one after the other, with white between them."""
-    images = [pixels(state) for state in states]
+    images = [_ruled(pixels(state)) if are_vectors(state) else pixels(state) for state in states]
     gap = np.full_like(images[0], 255).take(range(1 + images[0].shape[axis] // 12), axis)
     return np.concatenate([part for image in images for part in (gap, image)][1:], axis)
+
+
+def _ruled(image: Integers) -> Integers:
+    """Part a short vector's cells with white lines, so that they can be counted."""
+    if image.shape[1] > MOST_RULED:
+        return image
+    large = image.repeat(RULED_CELL, axis=0).repeat(RULED_CELL, axis=1)
+    large[:, ::RULED_CELL] = 255
+    return large
 
 
 def _span(count: int) -> tuple[float, float]:

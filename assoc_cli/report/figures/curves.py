@@ -20,6 +20,7 @@ from .heat_maps import MOST_PANELS, draw_surfaces, label_panels, panel_axes
 MOST_BARS = 16  # on one curve; with more points, its intervals are a band
 MOST_IN_LEGEND = 16
 REFERENCE = "0.72"
+PURPLE = "#6A3D9A"  # an eighth colour, as three choices of two values make eight curves
 DASHES = ("--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 
 
@@ -65,8 +66,8 @@ def _legend(owner: Axes | Figure, keys: dict[str, Line2D], **place: Any) -> None
 def _draw_chart(axes: Axes, chart: Chart) -> dict[str, Line2D]:
     """Draw a chart, and return its lines by their labels."""
     measured = [curve for curve in chart.curves if not curve.is_reference]
-    colours: Any = COLOURS
-    if len(measured) > len(COLOURS):  # in their order, as repeated colours would say nothing
+    colours: Any = (*COLOURS, PURPLE)
+    if len(measured) > len(colours):  # in their order, as repeated colours would say nothing
         colours = colormaps["viridis"](np.linspace(0, 0.9, len(measured)))
     has_bands = not chart.names and max(len(curve.x) for curve in measured) > MOST_BARS
     looks = zip(measured, colours, cycle(MARKERS), _widths(chart, measured), strict=False)
@@ -151,10 +152,16 @@ def _draw_histogram(axes: Axes, histogram: Histogram, is_wide: bool) -> None:
     shares = np.array([*counts.values()]) / sum(counts.values())
     bars = axes.bar([*counts], shares, color=COLOURS[0])
     if is_wide:
-        labels = [f"{share:.0%}" if share >= 0.005 else "<1%" * bool(share) for share in shares]
-        axes.bar_label(bars, labels, size=SMALL, padding=2)
+        axes.bar_label(bars, [*map(_whole_percent, shares)], size=SMALL, padding=2)
     axes.set(xlabel=histogram.x_label, ylabel=histogram.scale.label, ylim=(0, 1.2))
     axes.set_yticks((0, 0.5, 1))
     axes.set_title(fill(safe(histogram.title), 90 if is_wide else 36), loc="left")
     is_crowded = not is_wide or len(counts) > 16 or step > 10
     axes.tick_params(axis="x", labelsize=SMALL, labelrotation=90 * is_crowded)
+
+
+def _whole_percent(share: float) -> str:
+    """Label a bar, but never round its share to all or nothing."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return "<1%" if share < 0.01 else ">99%"
+    return f"{share:.0%}" if share else ""

@@ -9,10 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...arrays import Floats, largest_size
+from ..page import numbers
 from ..terminal import safe
-from .canvas import COLOURS, SMALL, slide
+from .canvas import COLOURS, SMALL, TEXT, slide
 
 MOST_NAMES = 30
+MOST_WRITTEN = 10  # rows or columns of a matrix whose cells show their numbers
 BINS = 61
 
 
@@ -78,6 +80,18 @@ def _draw_matrix(
     axes.set(title=title, ylabel=sides[0], xlabel=sides[1])
     axes.tick_params(labelsize=SMALL)
     axes.locator_params(nbins=6, integer=True, min_n_ticks=1)
+    if max(rows, columns) <= MOST_WRITTEN:
+        axes.set(xticks=range(1, columns + 1), yticks=range(1, rows + 1))
+        _write_cells(axes, matrix, limit)
+
+
+def _write_cells(axes: Axes, matrix: Floats, limit: float) -> None:
+    """Write each number in its cell, as a class cannot read it off a colour."""
+    texts = numbers(matrix.ravel().tolist(), figures=2)
+    size = min(TEXT, 460 / matrix.shape[1] / max(map(len, texts)))
+    for (row, column), text in zip(np.ndindex(matrix.shape), texts, strict=True):
+        colour = "white" if abs(matrix[row, column]) > 0.6 * limit else "black"
+        axes.text(column + 1, row + 1, text, color=colour, size=size, ha="center", va="center")
 
 
 def _draw_histogram(axes: Axes, matrices: Mapping[str, Floats]) -> None:
