@@ -5,6 +5,7 @@ A hint belongs here only if it is seldom wrong, so most are first checked agains
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from .arrays import NONE, Cells, Floats, Indices, Mask, is_one_hot
 from .dynamics.settings import Dynamics
-from .errors import counted, listed
+from .errors import AssocError, counted, listed
 from .experiments.checkup import Checkup, Sample, measure, sample_size
 from .nearest.search import closest_pair, kinds_of, nearest
 from .network import Network
@@ -156,6 +157,8 @@ def after_recall(result: Recall, *, from_files: bool) -> list[str]:
     network, verdict = result.network, result.verdict
     if not len(network.patterns) or result.dynamics.temperature:
         return []
+    if from_files and (pairing := list(_paired_by_order(result))):
+        return pairing
     is_lost = np.isin(verdict.codes, (Outcome.SPURIOUS, Outcome.INVERSE, Outcome.CYCLE))
     has_failed = np.where(verdict.expected == NONE, is_lost, ~verdict.is_correct)
     has_failed &= ~np.isin(verdict.codes, (Outcome.REJECTED, Outcome.LIMIT))  # both were asked for
@@ -184,6 +187,20 @@ def after_recall(result: Recall, *, from_files: bool) -> list[str]:
         share = "All" if crowd.all() else f"{crowd.sum():,} of the"
         advice.insert(0, f"{share} {len(result):,} probes end in the same state.")
     return advice
+
+
+def _paired_by_order(result: Recall) -> Iterator[str]:
+    """Spot a test file with no answers, whose probes follow the stored patterns one for one."""
+    stored, places = result.network.patterns, list(range(len(result)))
+    if result.judged or len(result) != len(stored) or len(result) < 3:
+        return
+    if result.probes.labels == stored.labels and any(stored.labels):  # Their names were set aside.
+        return
+    first = int(stored.names[0]) if stored.names[0].isdecimal() else 1
+    everyone = f"{first}:{first + len(stored) - 1}"
+    with suppress(AssocError):  # Not every set of names is a range.
+        if (result.references == places).mean() > 1 - MANY and stored.find(everyone) == places:
+            yield f'The probes are in the stored order. Score them with `expect="{everyone}"`.'
 
 
 def _crowd(result: Recall) -> Mask:

@@ -53,6 +53,7 @@ def label_parameters(parameters: list[Any]) -> None:
     for parameter in parameters:
         if not isinstance(parameter, TyperOption):
             parameter.metavar = parameter.name.upper()
+            parameter.display_type_rich = lambda ctx: None  # in place of <list[str]>
         elif parameter.is_flag:
             parameter.metavar = ""
 

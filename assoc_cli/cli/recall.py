@@ -24,6 +24,7 @@ OTHER_PROBES = ("state", "y_state", "random", "mask")
 RUNNING = (*DYNAMICS, "temperature", "gain", "clamp")
 SCORING = ("expect", "no_expect", "reject")
 SHOWING = ("every", "explain", "watch", "numbers", "plot", "output", "force")
+COMMONLY_SHOWN = ("trace", "explain", "plot")
 FOLLOWING = ("trace", "every", "explain", "watch", "plot")
 
 
@@ -34,7 +35,7 @@ FOLLOWING = ("trace", "every", "explain", "watch", "plot")
         "assoc recall --only A --flips 2 --update sequential --explain",
         "assoc recall letters.yaml --noise 0.1 --require 1 --format json",
     ),
-    common=("probes", "weights", "noise", "erase", "only", "trace", "explain", "plot", "require"),
+    common=("probes", "weights", "state", "noise", "erase", "only", *COMMONLY_SHOWN, "require"),
     more=(*OTHER_PROBES, *CORRUPTION, *RUNNING, "reverse", *DAMAGE, *SCORING, *SHOWING, *READING),
     adapted={
         "state": 'Type a probe, as in "1 -1 ? 1". Repeat for more.',

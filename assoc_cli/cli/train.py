@@ -25,6 +25,7 @@ MATRIX_OPTIONS = ("diagonal", "threshold", "units")
     examples=(
         "assoc train --model bam letters.yaml",
         "assoc train alphabet.yaml --rule hebb --only A,B,C -o abc.npz",
+        "assoc train --textbook --state 1110 --state 1001 --explain",
         "assoc train digits.yaml --require 1 --format json",
     ),
     common=("patterns", "model", "rule", "output", "only", "textbook", "require"),

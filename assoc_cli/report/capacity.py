@@ -109,7 +109,8 @@ class CapacityReport(ExperimentReport):
             endings.append("come to rest" + (f" within {steps}" if limits[0] else ""))
         if not all(temperatures) and 1 in limits:
             endings.append("end their one step")
-        test = f"{' or '.join(endings)} with at most {errors} of their bits wrong."
+        wrong = "no bit" if errors == "0%" else f"at most {errors} of their bits"
+        test = f"{' or '.join(endings)} with {wrong} wrong."
         opening = f"A count passes if {success} of the patterns"
         if limits == [1]:  # nothing passes or fails, as there is no capacity
             opening = "The rate is the share of the patterns that"

@@ -112,16 +112,18 @@ def binned(counts: Mapping[int, int], edges: Sequence[int]) -> dict[str, int]:
     return bins
 
 
-def draw(page: Page, panel: Panel, room: int | None = None) -> None:
-    """Draw a panel on a terminal, unless it has too many curves or cannot fit `room` lines."""
+def draw(page: Page, panel: Panel, room: int, must_fit: bool) -> None:
+    """Draw a panel on a terminal, in `room` lines if it can be, unless it has too many curves."""
     if not page.is_terminal or isinstance(panel, Histogram):  # whose bins are in the table
         return
     if isinstance(panel, Surface):
-        if room is None or page.lines_for(lambda draft: _draw_surface(draft, panel)) <= room:
+        if not must_fit or page.lines_for(lambda draft: _draw_surface(draft, panel)) <= room:
             _draw_surface(page, panel)
     elif not panel.names and sum(not each.is_reference for each in panel.curves) <= len(MARKERS):
         frame = page.lines_for(lambda draft: _draw_chart(draft, panel, HEIGHT)) - HEIGHT
-        height = HEIGHT if room is None else min(HEIGHT, room - frame)
+        height = min(HEIGHT, room - frame)
+        if height < LEAST_HEIGHT and not must_fit:
+            height = LEAST_HEIGHT if room > 0 else HEIGHT  # to push fewer numbers off the screen
         if height >= LEAST_HEIGHT:
             _draw_chart(page, panel, height - 1 + height % 2)  # odd, to have a middle row
 

@@ -116,7 +116,7 @@ class ExperimentReport(Report):
         alike = [each for each, kind in zip(panels, kinds, strict=True) if kind == kinds[0]]
         must_fit = self.y is None and page.room >= reserved
         for panel in alike[:MOST_IN_A_TERMINAL]:
-            draw(page, panel, page.room - reserved if must_fit else None)
+            draw(page, panel, page.room - reserved, must_fit)
 
     def bin_cells(self, row: Any) -> Record:
         """Return a row's histogram of wrong bits, as columns."""

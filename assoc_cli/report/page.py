@@ -205,7 +205,7 @@ class Page:
             styled(part for cell in row for part in (cell, (GAP, "")))
             for row in zip(*(column.aligned() for column in columns), strict=True)
         )
-        rule = Text(("─" if self.has_unicode else "-") * _width(columns), FAINT)
+        rule = Text(("─" if self.has_unicode else "-") * table_width(columns), FAINT)
         self._print([header, rule, *body])
 
     # Drawings
@@ -295,18 +295,19 @@ class Column:
 
 def _fit(columns: list[Column], optional: Sequence[str], width: int) -> list[str]:
     """Shorten long names, then drop optional columns, whose headers are returned."""
-    if _width(columns) > width:
+    if table_width(columns) > width:
         for column in columns:
             column.shorten_names()
     spare = [column for header in optional for column in columns if column.header == header]
     dropped = []
-    while spare and _width(columns) > width:
+    while spare and table_width(columns) > width:
         columns.remove(column := spare.pop())
         dropped.append(column.header)
     return dropped
 
 
-def _width(columns: Sequence[Column]) -> int:
+def table_width(columns: Sequence[Column]) -> int:
+    """Count the characters across a table."""
     return sum(column.width + len(GAP) for column in columns) - len(GAP)
 
 

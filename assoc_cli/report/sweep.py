@@ -14,10 +14,10 @@ from ..experiments.grid import distinct, grouped
 from ..experiments.sweep import ENDINGS, SCORES, Sweep, SweepRow
 from ..experiments.tally import MEANS
 from ..patterns import shape_text
-from .charts import Chart, Panel, Scale
+from .charts import Chart, Curve, Panel, Scale, Surface
 from .experiment import ExperimentReport, models_title, rate_cell
 from .grid_panels import Dot, Layout, column_heading, describe, heading
-from .page import FAINT, Page, percent
+from .page import FAINT, Column, Page, numbers, percent, table_width
 from .recall.confusion import NO_CLASS, Confusion
 from .report import Record
 from .words import describe_patterns
@@ -25,7 +25,7 @@ from .words import describe_patterns
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-LAW = "m = tanh(m / T)"
+LAWS = {False: "m = tanh(m / T)", True: "m = tanh(N m / T)"}  # by whether the weights are unscaled
 MEASURED = ("noise", "flips", "probes", "rate", "low", "high", "bit_error", "ceiling", "overlap")
 CONFUSABLE = range(3, 501)  # patterns in a confusion map
 
@@ -57,19 +57,27 @@ class SweepReport(ExperimentReport):
         self.show_rows(page, [*rarest_last, "bit error", "flips"], self._columns)
 
     def _show_side_by_side(self, page: Page) -> None:
-        """Show just the drawn score, with a column for each curve, if that leaves out no row."""
-        chart, *others = self.panels()
-        is_whole = not (others or any(r.pattern or r.stores_nothing for r in self.result.rows))
-        if not (isinstance(chart, Chart) and is_whole) or chart.names:
+        """Show just the drawn score, with a column for each curve or each row of a heat map."""
+        panel, *others = self.panels()
+        if others or any(row.pattern or row.stores_nothing for row in self.result.rows):
+            return  # as that would leave out some rows
+        if isinstance(panel, Surface):
+            title, names = f"{panel.scale.label}, by {panel.y_label}", numbers(panel.y)
+            curves = [Curve(n, panel.x, [*y]) for n, y in zip(names, panel.values, strict=True)]
+        elif isinstance(panel, Chart) and not panel.names:
+            title, curves = panel.scale.label, [*panel.curves]
+        else:
             return
         write = "{:z.4f}".format if self._score in MEANS else percent
-        levels = list(chart.curves[0].x)
-        columns: list[tuple[str, Sequence[Any]]] = [(chart.x_label, levels)]
-        for curve in chart.curves:
+        levels = list(curves[0].x)
+        columns: list[tuple[str, Sequence[Any]]] = [(panel.x_label, levels)]
+        for curve in curves:
             values = dict(zip(curve.x, curve.y, strict=True))
             cells = [None if np.isnan(y := values.get(x, np.nan)) else write(y) for x in levels]
             columns.append((curve.label.removeprefix("nearest-pattern "), cells))
-        page.heading(chart.scale.label.capitalize())
+        if table_width([Column(*each) for each in columns]) > page.width:
+            return
+        page.heading(title.capitalize())
         page.columns(columns)
         page.line(("--format csv has the intervals and the outcomes too.", FAINT))
 
@@ -97,7 +105,8 @@ class SweepReport(ExperimentReport):
         models = models_title(grid)
         patterns = networks[0].patterns
         if "random" not in grid.values:
-            return f"{models}, {describe_patterns(patterns)}"
+            others = distinct(each.patterns.source or "" for each in networks)[1:]
+            return ", ".join(filter(None, [models, describe_patterns(patterns), *others]))
         stored = (
             "random patterns" if "random" in grid.axes else counted(len(patterns), "random pattern")
         )
@@ -141,7 +150,7 @@ class SweepReport(ExperimentReport):
         cells |= {
             "flips": row.flips if {"noise", "flips"} & {*self._columns} else None,
             "overlap": f"{row.overlap:z.4f}" if has_overlap else None,
-            LAW: None if row.theory is None else f"{row.theory:.4f}",
+            self._law: None if row.theory is None else f"{row.theory:.4f}",
             "rate": rate_cell(row),
             "ceiling": None if self.is_warm and self.y != "ceiling" else percent(row.ceiling),
             "bit error": f"{row.bit_error:.4f}",
@@ -151,6 +160,13 @@ class SweepReport(ExperimentReport):
         if self.y in ENDINGS:
             cells[self.y] = percent(row.tally.mean(self.y))
         return self.with_interval(cells, row.tally)
+
+    @cached_property
+    def _law(self) -> str:
+        """The equation that the rows' `theory` solves."""
+        trainings = (network.training for network in self.result.networks)
+        laws = {LAWS[bool(t.options.get("unscaled"))] for t in trainings if t.rule == "hebb"}
+        return laws.pop() if len(laws) == 1 else "mean-field theory"
 
     @property
     def _score(self) -> str:
@@ -184,9 +200,9 @@ class SweepReport(ExperimentReport):
             ceiling = tally.mean("ceiling") if score == "rate" and not self.is_warm else None
             beside = rows[0].theory if score == "overlap" else ceiling
             dots.append(Dot(rows[0].settings, tally.mean(score), interval, beside))
-        numbers = grid.numbers if grid.axes else [self.result.axis]
-        reference = LAW if score == "overlap" else "nearest-pattern ceiling"
-        return Layout(grid.varied, numbers, self._scale(), reference).panels(dots)
+        across = grid.numbers if grid.axes else [self.result.axis]
+        reference = self._law if score == "overlap" else "nearest-pattern ceiling"
+        return Layout(grid.varied, across, self._scale(), reference).panels(dots)
 
     def _confusion_figure(self) -> "Figure":
         """Draw what each pattern reached, pooled over the levels of the sweep's axis."""

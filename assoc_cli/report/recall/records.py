@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays import Floats
 from ...recall.result import Recall
 from ..report import Record
 from ..states import state_fields
@@ -47,7 +48,7 @@ def result_records(result: Recall, numbers: bool, *, flat: bool) -> list[Record]
         "class": result.classes,
         "mixture": result.mixtures,
     }
-    later["activations"] = result.activations
+    later["activations"] = _outputs(result, result.activations, numbers)
     parts = zip(_rows(columns), result.run.states, _rows(later), strict=True)
     return [a | state_fields(network, state, numbers, flat=flat) | b for a, state, b in parts]
 
@@ -76,7 +77,8 @@ def trace_records(
         columns |= {f"overlap_{safe(name)}": values for name, values in overlaps.items()}
     else:
         columns["overlaps"] = _rows(overlaps) or [{}] * len(trace)
-    columns["activations"] = trace.activations if trace.scores is None else trace.scores
+    outputs = _outputs(result, trace.activations, numbers)
+    columns["activations"] = outputs if trace.scores is None else trace.scores
     rows = zip(_rows(columns), trace.states, strict=True)
     return [row | state_fields(network, state, numbers, flat=flat) for row, state in rows]
 
@@ -96,6 +98,12 @@ def update_records(result: Recall, probe: int, numbers: bool, *, flat: bool) -> 
             record |= state_fields(network, update.state, numbers, flat=flat)
         records.append(record)
     return records
+
+
+def _outputs(result: Recall, activations: Floats | None, numbers: bool) -> Floats | None:
+    """Put tanh neurons' activations from 0 to 1 where the states beside them are 0 and 1."""
+    is_binary = numbers and result.network.is_binary and result.dynamics.gain
+    return (1 + activations) / 2 if is_binary and activations is not None else activations
 
 
 def _rows(columns: Mapping[str, Any]) -> list[Record]:

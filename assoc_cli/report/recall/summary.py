@@ -128,7 +128,9 @@ def _warm_ending(
         "wrong": f"{stored}, not the expected {aim}",
         "inverse": f"the inverse of {stored}",
     }.get(outcome, f"the mixture {mixture}" if mixture else "no stored pattern")
-    return f"hovered around {place}; mean overlap {result.overlaps[probe]:.4f}"
+    measured = result.network.patterns.names[result.verdict.references[probe]]
+    other = "" if outcome == "recalled" else f" with {in_a_sentence(measured)}"
+    return f"hovered around {place}; mean overlap {result.overlaps[probe]:z.4f}{other}"
 
 
 def _unjudged(result: Recall, rows: Mask) -> str:

@@ -81,7 +81,7 @@ def show_trace(page: Page, result: Recall, probe: int, every: int | None, number
     if page.is_handout:
         _show_strip(page, film, numbers, page.room)
     else:
-        pictures = film.strip()
+        pictures = _strip(film, None, numbers)
         _gallery(page, film, pictures[0], numbers, TALLEST).show(pictures, with_key=probe == 0)
     _show_table(page, film, numbers, in_full=True)
 
@@ -90,7 +90,7 @@ def _show_strip(page: Page, film: Film, numbers: bool, lines: int) -> None:
     """Draw the frames that differ most, in so many lines. If those are few, a code is left out."""
 
     def strip(most: int) -> list[Picture]:
-        pictures = film.strip(most)
+        pictures = _strip(film, most, numbers)
         return without_code(film.result, pictures) if lines < ROOM_FOR_A_CODE else pictures
 
     first = strip(1)[0]
@@ -102,6 +102,11 @@ def _show_strip(page: Page, film: Film, numbers: bool, lines: int) -> None:
         gallery = _gallery(page, film, first, numbers, min(max(tallest, SHORTEST), TALLEST))
         most = gallery.across if page.is_terminal else max(gallery.across, BRIEF_PICTURES)
     gallery.show(strip(most), with_key=True)
+
+
+def _strip(film: Film, most: int | None, numbers: bool) -> list[Picture]:
+    """Return a film's pictures. As numbers they are signs, which a faint shade would lose."""
+    return [each._replace(shades=None) if numbers else each for each in film.strip(most)]
 
 
 def _gallery(page: Page, film: Film, first: Picture, numbers: bool, tallest: int) -> Gallery:
