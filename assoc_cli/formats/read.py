@@ -364,7 +364,7 @@ def _stored_patterns(path: str | Path, source: Source) -> Patterns | None:
 
     if not is_weight_file(path):
         return None
-    patterns = load(path).patterns
+    patterns = load(path).patterns.with_text_classes()
     source.used.add("shape")
     source.used.add("ink")  # It is kept, for the probes.
     source = replace(source, inherited=Preparation())
