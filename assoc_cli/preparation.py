@@ -184,7 +184,7 @@ class Preparation:
         stored: Cells | None,
         note: Callable[[str], None],
     ) -> Cells:
-        """Resize one image and cut its shades. A transparent pixel is off."""
+        """Resize and binarise an image, ignoring masked shades. Transparent pixels are off."""
         shades, is_seen = _lightness(pixels, opaque, self.is_light_on)
         counts = is_seen if mask is None else is_seen & ~touched(mask, shades.shape)
         cutoff = self._cutoff_for(shades, counts, note)
@@ -292,7 +292,7 @@ def _averaged(values: Numbers, shape: Shape) -> Floats:
 def _own_cutoff(
     shades: Floats, is_seen: Mask, is_hidden: Mask, is_mean: bool, is_bytes: bool
 ) -> tuple[float, float, float]:
-    """Return an image's mean or mid-range shade, and the least and most that it may have been.
+    """Return an image's mean or mid-range shade, and bounds on it had nothing been masked.
 
     What is hidden could have moved it, by its share of the way to either extreme.
     """

@@ -1,4 +1,4 @@
-"""A weight matrix as a student types it."""
+"""Reading a weight matrix from typed text or a .npy file."""
 
 import math
 import re
@@ -19,7 +19,7 @@ from .patterns.source import MAX_LINES, Source, excerpt
 Rows = list[tuple[int, list[str]]]
 """The line and the fields of each row."""
 
-# A spreadsheet's #DIV/0! and a percentage start no remark.
+# A comment starts with #, % or //, but not at a spreadsheet's #DIV/0! or a percentage.
 _REMARK = re.compile(r"(?:#(?![\w/]+[!?](?![^,;\s])|N/A\b|#+[,;\t])|(?<!\d)%|//).*")
 _NOT_VALUES = re.compile(r"^[ \t]*\w+[ \t]*=|[\w.]{1,30}\(|[()]", re.MULTILINE)
 _ACCOUNTANTS = re.compile(r"(?<![\w-])\(\d+(?:\.\d+)?\)")
@@ -98,7 +98,7 @@ def _without_labels(rows: Rows, source: Source) -> Floats:
 
 
 def _is_numbering(fields: list[str], across: int, side: str, source: Source) -> bool:
-    """Tell whether the first row or column, of `across` in all, only numbers the others."""
+    """Tell whether the first row or column is an index. `across` counts the rows or columns."""
     # 0 1 and 1 2 are common weights, so two numbers are suspect only above several more rows.
     if len(fields) < (2 if side == "row" and across > 2 else 3) or not counts_up(fields):
         return False

@@ -201,11 +201,13 @@ def _read_parts(
     sources: Iterable[str | Path], options: Source, notes: list[str]
 ) -> tuple[list[Patterns], str]:
     """Return each file's patterns, and the sources in words. Files share a line for one note."""
-    described = []
+    described, bundled = [], set()
     files: list[tuple[Path, str, str | None, Path | None]] = []  # with its name, class and folder
     for given in sources:
         path, is_bundled = (STDIN, False) if given == STDIN else locate(given, "patterns")
         described.append(f"{Path(path).name} (bundled)" if is_bundled else display_name(path))
+        if is_bundled:
+            bundled.add(Path(path))
         if path != STDIN and Path(path).is_dir():
             files += [(f, str(f), c, Path(path)) for f, c in pattern_files(Path(path), notes)]
         else:
@@ -234,7 +236,7 @@ def _read_parts(
         parts.append(replace(part, source=where, notes=()))
         count += len(part)
         source.limit(cells := cells + part.cells.size, MAX_CELLS, "cells with the files before")
-        for note in dict.fromkeys(() if where.endswith(" (bundled)") else source.notes):
+        for note in dict.fromkeys(() if file in bundled else source.notes):
             noted.setdefault(note, []).append(where)
     for note, (first, *others) in noted.items():
         rest = f" and {counted(len(others), 'more file')}" if others else ""
@@ -265,7 +267,7 @@ def _read_file(source: Source) -> Patterns:
 
 
 def _read_in_either_notation(data: bytes, suffix: str, source: Source) -> Patterns:
-    """Read a file exactly as the network's patterns were read or, if it cannot be, as it stands.
+    """Read a file with the network's own `ink` and `cutoff`, or if that fails, without them.
 
     A network that was trained on X and O, or on a table of shades, also takes probes in # and .
     """

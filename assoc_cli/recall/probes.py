@@ -121,7 +121,7 @@ def expecting(
 
 
 def _fits(shape: Shape, layer: Shape) -> bool:
-    """Tell whether they are the same, but for one being the other as a vector."""
+    """Tell whether two shapes are equal, or one is the other flattened to a vector."""
     return shape == layer or (1 in (*shape, *layer) and np.prod(shape) == np.prod(layer))
 
 
@@ -164,7 +164,7 @@ def _from_given(network: Network, given: Patterns, reverse: bool) -> Probes:
 
 
 def _judged_by_target(given: Patterns, own: Patterns, stable: Mask) -> Probes:
-    """A target that is one of the stored ones is the answer. Any other is a part of the probe."""
+    """Take a probe's target as its expected answer if it is a stored one. Present any other."""
     assert given.targets is not None and own.targets is not None
     # Of the pairs that share a target, a stable one is what that target leads to.
     by_preference = np.argsort(~stable, kind="stable")[::-1].tolist()

@@ -1,4 +1,4 @@
-"""`Network.recall` from start to end, and its result under the patterns' names."""
+"""The steps of `Network.recall` (make probes, corrupt, run, judge), and the `Recall` it returns."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -244,10 +244,10 @@ class Recall(Table):
         presented = replace(self.presented, patterns=self.probes.with_text_classes())
         return Recall(presented, replace(self.verdict, network=self.network.with_text_classes()))
 
-    # The way that one probe took
+    # The trajectory of one probe
 
     def trace(self, probe: int = 0, *, every: int | None = None, most: int | None = None) -> Trace:
-        """Retrace the way that one probe took: each step, or each `every`-th single update.
+        """Return one probe's trajectory: each step, or each `every`-th single update.
 
         `most` thins it evenly to that many frames, keeping the first and the last.
         """

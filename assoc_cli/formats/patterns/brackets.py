@@ -48,18 +48,18 @@ def find_lists(text: str, source: Source) -> Iterator[tuple[str, Tree, int]]:
 
 
 def find_gatherings(text: str) -> list[tuple[str, list[str]]]:
-    """Find the named lists of names, such as `P = [L(:) T(:)]`."""
+    """Find the variables that are lists of other variables, such as `P = [L(:) T(:)]`."""
     return [(name, re.findall(r"\w+", names)) for name, names in _GATHERING.findall(_bare(text))]
 
 
 def _bare(text: str) -> str:
-    """Remove the remarks, join continued lines, and make all braces square brackets."""
+    """Remove comments, join continued lines, and turn braces into square brackets."""
     text = REMARK.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     return re.sub(r"\.\.\. *\n", "\r", text).translate(str.maketrans("{}", "[]"))
 
 
 def _as_json(lists: str) -> str:
-    """Write them as one JSON list. In MATLAB, a semicolon or a line's end closes a row."""
+    """Rewrite bracketed lists as one JSON list. In MATLAB, a semicolon or newline ends a row."""
     lists = lists.rsplit("]", max(0, lists.count("]") - lists.count("[")))[0]  # an outer block's
     rows = [row for row in re.split(r";|(?<!,)\n", lists.strip("[]; \n")) if row.strip(", \t\r\n")]
     if lists.count("[") == 1 and len(rows) > 1 and '"' not in lists:

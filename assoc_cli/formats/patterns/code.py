@@ -1,4 +1,4 @@
-"""The literals in source code, pasted or a whole program. Nothing is ever run."""
+"""Reading patterns from the literals in source code, a snippet or a program. Nothing is run."""
 
 import ast
 import platform
@@ -66,7 +66,7 @@ def notebook_code(notebook: Tree, source: Source) -> tuple[str, str]:
 
 
 def _explain_nothing(text: str, source: Source) -> None:
-    """Refuse a program that names no list of cells."""
+    """Raise the error for a program that assigns no list of cells to a variable."""
     if packed := re.search(r"0[xXb]\w+\s*,\s*0[xXb]", text):
         raise source.error(_PACKED, text.count("\n", 0, packed.start()) + 1)
     raise NoPatterns(
@@ -76,7 +76,7 @@ def _explain_nothing(text: str, source: Source) -> None:
 
 
 def _gatherings(module: ast.Module) -> list[tuple[str, list[str]]]:
-    """Find the lists of variables, under the name that each is given, or is passed to."""
+    """Find lists of variables, each named by its assignment or the function it is passed to."""
     assigned, passed = [], []
     appended: dict[str, list[str]] = {}
     for node in ast.walk(module):
@@ -91,7 +91,7 @@ def _gatherings(module: ast.Module) -> list[tuple[str, list[str]]]:
 
 
 def _members(node: ast.expr) -> list[str]:
-    """List the variables that an expression gathers or converts. Anything else in it is ''."""
+    """List the variables that an expression collects or converts, with '' for any other item."""
     match node:
         case ast.List(items) | ast.Tuple(items) | ast.Dict(_, items):
             return [name for item in items for name in _members(item)]
@@ -197,7 +197,7 @@ class _Program:
             self.visit(node, name, is_whole=True)
 
     def literal(self, node: ast.AST | None) -> Tree:
-        """Find the cells that an expression writes out, whatever it then converts them to."""
+        """Return the cells that an expression spells out, ignoring conversions such as np.array."""
         match node:
             case ast.Constant(str(text)):
                 return self.drawing(text, node)
@@ -269,7 +269,7 @@ class _Program:
         return None if lists[1:] else [first, *lists] if lists else first
 
     def applied(self, function: str, value: Tree, arguments: list[Tree], node: ast.expr) -> Tree:
-        """Apply a reshape. Whatever else would move or change the cells is noted instead."""
+        """Apply a reshape or conversion. Any other function is skipped, and its line is noted."""
         is_plain = node.lineno not in self.computed and "F" not in arguments
         if is_plain and _CONVERSION.fullmatch(function):
             return value

@@ -65,7 +65,7 @@ class Line:
         return [field.strip() for field in split_fields(self.bare) if field.strip()]
 
     def read_as_words(self) -> None:
-        """Take it for no row, but for a size header, a ruler, a comment or words."""
+        """Reclassify the line, which is not a row, as a size header, ruler, comment or words."""
         self.kind, text = "words", self.bare
         if SIZE.fullmatch(text):
             self.kind = "size"
@@ -159,14 +159,14 @@ class Document:
         return is_short or len(rows[-1].fields) > 1
 
     def _names_drawn_in_ink(self) -> list[Line]:
-        """Find each X that names a drawing of X's: as a row, it would make that one too high."""
+        """Find lines such as X that name a picture drawn in X, and are not its top row."""
         named = {line.number + 1 for line in self.of_kind("words")}
         heights = {len(rows) for rows in self.runs("row") if rows[0].number in named}
         tops = (top for top, *rest in self.runs("row") if heights == {len(rest)})
         return [top for top in tops if _CELL_LIKE_NAME.fullmatch(trim_delimiters(top.raw).rstrip())]
 
     def _find_symbolic_names(self) -> None:
-        """Take for names a second size, such as 2x3, and a sign such as ! above one picture."""
+        """Treat as names any later size line, such as 2x3, and a lone symbol above a picture."""
         header = next((line.text for line in self.of_kind("row", "size")), None)
         marks = Counter(line.text for line in self.of_kind("ruler"))
         for line in self.of_kind("ruler", "size"):
@@ -303,7 +303,7 @@ def _names(pictures: list[Lines], document: Document, source: Source) -> list[Li
 
 
 def _captions(gaps: list[Lines], source: Source) -> list[Line | None]:
-    """Find the one name under each picture, unless they could as well stand over the next."""
+    """Return the name under each picture, or none if they could be headings of the next."""
     top, *below = ([ln for ln in gap if ln.kind in ("words", "name", "comment")] for gap in gaps)
     if any(len(words) != 1 for words in below):
         return []
@@ -368,7 +368,7 @@ def _with_blank_rows(pictures: list[Lines], document: Document, source: Source) 
 
 
 def _at_intervals(sections: list[Lines], height: int, gap: int) -> list[Lines]:
-    """Cut pictures of this height, this many empty lines apart, or none if that does not fit."""
+    """Cut pictures of `height` rows, `gap` blank lines apart, or return none if that fails."""
     pictures = []
     for section in sections:
         end = max((index for index, line in enumerate(section, 1) if line.text), default=0)

@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]*)(?:[.,][0-9]*)?(?:[eE][-+]?[0-9]+)?
 
 
 def plain(text: str) -> str:
-    """Turn the minus signs and spaces of a word processor into the keyboard's."""
+    """Replace typographic minus signs and spaces with ASCII ones."""
     if not text.isascii():
         for fancy, typed in zip("\u2212\u2013\u00a0\u202f\u3000", "--   ", strict=True):
             text = text.replace(fancy, typed)
@@ -52,7 +52,7 @@ def with_whole_records(lines: list[str]) -> list[str]:
 
 
 def unframed(line: str) -> str:
-    """Take the inside of `|#..#|` or `(1, -1),`. A lone `(1)` stays: it is an accountant's -1."""
+    """Strip the frame from `|#..#|` or `(1, -1),`, but not `(1)`, which may mean -1."""
     framed = _FRAMED.fullmatch(line)
     return framed[1] if framed else line
 

@@ -104,7 +104,7 @@ def _parse_text(text: str, suffix: str, source: Source) -> list[Block]:
 
 
 def read_lines(lines: list[str], source: Source) -> list[Block]:
-    """Read the CSV that recall prints, a table with a header or names, or else a drawing."""
+    """Parse lines as the CSV that `recall` prints, as a table, or else as a drawing."""
     if states := from_csv(lines, source):
         return read_document(states, source)
     if all(line.endswith(" ") for line in lines if line) and len({*map(len, lines)} - {0}) > 1:

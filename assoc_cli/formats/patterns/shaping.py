@@ -107,7 +107,7 @@ def _tiles(pictures: Pictures, source: Source) -> Pictures:
 
 
 def _note_shades(stacks: list[Pictures], source: Source) -> None:
-    """Say how far the shades run, where a cutoff has not divided them."""
+    """Note the range of the shades, when the cutoff has left every cell the same."""
     if shades := [p.values[p.values == p.values] for p in stacks if p.values.dtype != np.int8]:
         values = np.concatenate(shades)
         if values.size and values.min() < values.max():
@@ -117,7 +117,7 @@ def _note_shades(stacks: list[Pictures], source: Source) -> None:
 def _keys_and_numbers(
     blocks: list[Block], counts: list[int], source: Source
 ) -> tuple[list[Key], tuple[int, ...]]:
-    """Give each pattern the class, name and number of its block, which holds so many."""
+    """Return each pattern's (class, name) and number. `counts` has the patterns in each block."""
     keys: list[Key] = []
     numbers: list[int] = []
     are_all_sets = min(counts) > 1
@@ -212,7 +212,7 @@ def _divides(block: Block, shape: Shape, source: Source, *, may_be_stacked: bool
 
 
 def _check_ambiguity(block: Block, source: Source, *, alone: bool) -> None:
-    """Refuse a block that is as likely a pattern per row as one picture. Note a lesser doubt."""
+    """Refuse a block that could equally be one picture or a pattern per row, or note a doubt."""
     (height, width), name = block.rows.shape, block.name or ""
     is_set = len(name) > 1 and bool(SET_NAME.fullmatch(name))  # X may be a letter.
     is_nameless, is_wide = is_set or (alone and not name), width > 2 * height

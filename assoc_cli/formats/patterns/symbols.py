@@ -36,7 +36,7 @@ _SIGNED = re.compile(r"(?:[-+]?1|[ ?])+")
 
 
 class Shades(str):
-    """A row of real `values`. As a string it is a 0 for each, so that parsers treat it as a row."""
+    """A row of real `values`. Its text is a 0 for each, so parsers treat it as any other row."""
 
     values: Floats
 
@@ -106,7 +106,7 @@ class Symbols:
         return line if self._drawable.issuperset(line) else None
 
     def complaint(self, fields: Iterable[object]) -> str:
-        """Say why these fields are not all cells."""
+        """Return the error message for fields that are not all cells."""
         texts = [str(field).strip() for field in fields]
         strays = [text for text in texts if self.cell(text) is None] or ["this row"]
         words = [text for text in strays if number(text) is None]

@@ -355,7 +355,7 @@ def _columns_by_content(
 
 
 def _label_score(edge: int, body: list[Record]) -> tuple[bool, bool, int, int]:
-    """Rank how likely an outer column of shades is labels.
+    """Score the first or last column of a table of shades as a likely column of labels.
 
     Labels are a few whole numbers. Unlike a picture's margin, they vary or are no shade of it, and
     they do not follow the next column.
@@ -385,7 +385,7 @@ def _order(columns: list[int], headings: Record) -> tuple[list[int], Shape | Non
 
 
 def _holds_names(column: int, body: list[Record], symbols: Symbols) -> bool:
-    """Tell whether a column is mostly unlike the cells beside it, which one stray value is not."""
+    """Tell whether a column holds names: most of its entries are unlike the other cells."""
     entries = [fields[column].strip() for fields in body]
     inner = {*map(symbols.cell, {field for fields in body for field in fields[1:-1]})}
     is_index = len(entries) > 2 and counts_up(entries[:50])

@@ -153,7 +153,7 @@ def read_variables(
 
 
 def _lists_of(named: list[str], gathered: Sequence[tuple[str, list[str]]]) -> dict[str, list[str]]:
-    """Keep the distinct lists that gather only patterns."""
+    """Keep the distinct lists of variables whose members are all patterns."""
     lists: dict[str, list[str]] = {}
     for name, members in gathered:
         is_new = name not in named and {*members} not in map(set, lists.values())
@@ -163,7 +163,7 @@ def _lists_of(named: list[str], gathered: Sequence[tuple[str, list[str]]]) -> di
 
 
 def _stored(named: list[str], lists: dict[str, list[str]], sizes: dict[str, int]) -> list[str]:
-    """Leave out a program's probes: whatever it calls so, and single patterns outside its lists."""
+    """Choose a program's patterns, dropping names like `test`, and variables outside its lists."""
     named = [name for name in named if not PROBE_NAME.search(name)] or named
     lists = {n: m for n, m in lists.items() if not PROBE_NAME.search(n) and {*m} <= {*named}}
     largest = max((sizes[member] for members in lists.values() for member in members), default=0)
@@ -171,7 +171,7 @@ def _stored(named: list[str], lists: dict[str, list[str]], sizes: dict[str, int]
 
 
 def _refuse_points(skipped: dict[str, Tree], cells: int, source: Source) -> None:
-    """Refuse a program that has more in lists of (row, column) than it has in cells."""
+    """Refuse a program whose patterns are mostly lists of (row, column) positions."""
     points = {
         name: len(value)
         for name, value in skipped.items()

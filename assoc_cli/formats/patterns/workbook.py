@@ -28,7 +28,7 @@ _UNCALCULATED_CELLS = "its cells are formulas with no saved result. Open and sav
 
 
 def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
-    """Read the sheets that are chosen, or else those that hold cells."""
+    """Read a workbook. If that fails, blame any formulas that have no saved result."""
     sheets = _sheets(data, archive, source)
     symbols = Symbols(source, ["\t".join(row) for rows in sheets.values() for row in rows[:1000]])
     values = {value for rows in sheets.values() for row in rows for value in row if value}
@@ -85,7 +85,7 @@ def _sheets(data: bytes, archive: ZipFile, source: Source) -> dict[str, Rows]:
 
 
 def _as_written(data: bytes, archive: ZipFile, source: Source) -> Workbook | None:
-    """Open it with its formulas and merged ranges, if it has any. That is the slower way."""
+    """Load the workbook with its formulas and merged ranges, which is slow, if it has any."""
     parts = [archive.read(name) for name in archive.namelist() if "sheets/" in name]
     if not any(map(_FORMULA_OR_MERGE.search, parts)):
         return None
@@ -96,7 +96,7 @@ def _as_written(data: bytes, archive: ZipFile, source: Source) -> Workbook | Non
 
 
 def _clear_uncalculated(rows: Rows, sheet: Worksheet, source: Source) -> None:
-    """Empty the formulas that no spreadsheet has worked out. A library saves nothing or 0."""
+    """Blank the formula cells that were never calculated, which libraries save as 0 or empty."""
     places: list[tuple[int, int]] = []
     for row, values in enumerate(rows, 1):
         for column in range(1, len(values) + 1):
