@@ -18,6 +18,11 @@ from .errors import AssocError
 
 Cutoff = float | Literal["mean"]
 
+DARK_BACKGROUND = (
+    'the dark background was read as on. Give `ink="white"` for a light drawing, or '
+    '`cutoff="mean"` for a dark photograph.'
+)
+
 _DARK, _LIGHT = ("black", "dark"), ("white", "light")
 _MID_GREY = 127.5
 _MOST_COMPARED = 2000
@@ -213,10 +218,7 @@ class Preparation:
                 is_unknown = is_unknown | ((least < shades) & (shades < most) & is_seen)
         on = self._is_on(shades, cutoff) & is_seen
         if self.ink is self.cutoff is None and on.mean() > 0.5 and _share_of_border(on) > 0.9:
-            note(
-                'the dark background was read as on. Give `ink="white"` for a light drawing, or '
-                '`cutoff="mean"` for a dark photograph.'
-            )
+            note(DARK_BACKGROUND)
         return as_cells(on) * ~is_unknown
 
     def _cutoff_for(self, shades: Numbers, counts: Mask, note: Callable[[str], None]) -> Any:

@@ -16,14 +16,14 @@ from ..arrays import Shape, as_cells
 from ..errors import AssocError, check_choice, counted, listed
 from ..labels import MaskPairing
 from ..patterns import MAX_CELLS, Patterns, shape_text
-from ..preparation import Cutoff, Pictures, Preparation, touched
+from ..preparation import DARK_BACKGROUND, Cutoff, Pictures, Preparation, touched
 from .files import STDIN, display_name, locate, read_bytes
 from .patterns.folders import pattern_files
 from .patterns.pairing import pair_by_names
 from .patterns.parse import parse, unzipped
 from .patterns.shaping import UNDIVIDED, masks_for, stack_variables, the_one_set, to_patterns
 from .patterns.source import PROBE_NAME, Block, Layout, Masks, NoPatterns, Source, excerpt
-from .patterns.symbols import to_arrays
+from .patterns.symbols import ALL_OFF, to_arrays
 
 _MEANINGLESS = {
     "cutoff": "divides shades, and there are none",
@@ -150,7 +150,8 @@ def _read_masks(path: str | Path, probes: Source, notes: list[str]) -> list[Patt
     )
     found: list[str] = []
     parts, _ = _read_parts([path], options, found)
-    notes += [note for note in found if "`ink=" not in note]  # A mask may well be mostly black.
+    # A mask may well be mostly black, or blank.
+    notes += [note for note in found if not note.endswith((DARK_BACKGROUND, ALL_OFF))]
     return parts
 
 

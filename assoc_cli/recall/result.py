@@ -254,7 +254,7 @@ class Recall(Table):
         return self.network.trace(self.single_run(probe), every, most)
 
     def explain(self, probe: int = 0) -> list[NeuronUpdate]:
-        """Return one probe's working: every update, down to the sweep that confirms its rest."""
+        """Return every update of one probe, including the last sweep that changes nothing."""
         run = self.single_run(probe)
         self.network.check_explainable(self.dynamics, self.steps[[probe]])
         return self.network.explain(run)

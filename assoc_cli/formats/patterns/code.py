@@ -146,7 +146,7 @@ class _Program:
         self.variables[name if self.uses[name] == 1 else f"{name}_{self.uses[name]}"] = value
 
     def visit(self, node: ast.AST, name: str, *, is_whole: bool = False) -> None:
-        """Find the outermost literals. Inside an expression, one as short as (1, 1) is none."""
+        """Record the outermost literals, but not short ones in an expression, as (1, 1)."""
         value, before = self.literal(node), len(self.variables)
         is_kept = _is_long(value) or (is_whole and value and isinstance(value, list | str))
         match node:

@@ -26,6 +26,7 @@ BACKGROUND = ".0-_·░□○◻⬜"
 UNKNOWN = "?"
 EMPTY = "\0"
 """A field with nothing in it: background in a sheet of X's, and a mistake among numbers."""
+ALL_OFF = "every cell is off. If one of its symbols means on, name it with `ink=`."
 EMPTY_COMPLAINT = (
     "a cell is empty. Fill it in, with ? if it is unknown, or put pictures one under another."
 )
@@ -233,7 +234,7 @@ def _cells(blocks: list[Block], source: Source, possible_ink: str | None) -> lis
     else:
         drawn = _padded(blocks, source)
     if used.isdisjoint({*symbols.on, UNKNOWN}) and len(drawn[0]) > 1:
-        source.note("every cell is off. If one of its symbols means on, name it with `ink=`.")
+        source.note(ALL_OFF)
     codes = {ord(s): 1 if s in symbols.on else 0 if s == UNKNOWN else 0xFF for s in {*used, " "}}
     texts = (bytearray("".join(rows).translate(codes), "latin-1") for rows in drawn)
     return [
