@@ -135,3 +135,14 @@ def test_a_small_matrix_shows_its_numbers_on_a_slide():
 
 def test_the_full_help_names_no_python_type(assoc):
     assert "<" not in assoc("recall --help").out
+
+
+def test_a_tiny_basin_is_not_rounded_up_to_a_tenth_of_a_percent(assoc):
+    assoc(f"train --textbook --state {'1' * 12} --units binary")  # Only the blank stays blank.
+    assert assoc("attractors --update sync").out.count(" 0.02%\n") == 2  # 1 start of 4,096
+
+
+def test_too_many_histograms_keep_the_first_and_the_last():
+    sweep = api.noise_sweep([[1, -1] * 10], rule="hebb", flips=range(12), trials=1)
+    titles = [axes.get_title("left") for axes in sweep.plot(y="wrong_bits").axes]
+    assert (len(titles), titles[0], titles[-1]) == (9, "flips 0", "flips 11")

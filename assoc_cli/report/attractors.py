@@ -13,7 +13,7 @@ from ..errors import counted
 from ..experiments.attractors import Attractor, Landscape, Transitions, has_hidden_steps
 from ..network import Network
 from .bitmaps import TALLEST, Gallery, Picture
-from .page import BAD, FAINT, GOOD, MOST_ROWS, ODD, Page, percent
+from .page import BAD, FAINT, GOOD, MOST_ROWS, ODD, Page, small_percent
 from .report import Record, Report
 from .states import LONGEST_INLINE, inline_state, number_glyphs, state_fields
 from .words import describe_dynamics, layers_of
@@ -199,7 +199,7 @@ class AttractorReport(Report):
             which = "The largest basins" if count < len(found) else "The basins"
             minus = " (- is an inverse)" * any(each.kind == "inverse" for each in found[:count])
             page.line((f"{which}, by share of starts{minus}. Pipe this for a table.", FAINT))
-            shares = [(percent(each.basin / starts), each) for each in found[:count]]
+            shares = [(small_percent(each.basin / starts), each) for each in found[:count]]
             self._draw(page, shares, tallest)
 
         show(page.most_that_fit(show, min(len(found), MOST_DRAWN)), page)
@@ -231,7 +231,7 @@ class AttractorReport(Report):
             "name": attractor.name,
             "class": self._class_of(attractor),
             "basin size": attractor.basin,
-            "share": percent(attractor.basin / self.landscape.starts),
+            "share": small_percent(attractor.basin / self.landscape.starts),
         }
         for at, state in enumerate(attractor.states[: MOST_ROWS if is_inline else 1]):
             layers = inline_state(self.network, state, self.numbers) if is_inline else {}
@@ -262,7 +262,7 @@ class AttractorReport(Report):
                 {
                     "kind": (kind if counts[kind] else "met the step limit", STYLES.get(kind, ODD)),
                     "attractors": counts.get(kind),
-                    "share of starts": percent(share),
+                    "share of starts": small_percent(share),
                 }
                 for kind, share in summary["shares"].items()
             ]

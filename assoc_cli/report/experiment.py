@@ -92,7 +92,8 @@ class ExperimentReport(Report):
         rows, kept = self.result.rows, {*map(heading, [*needed, self.y or "rate"])}
         page.gap()
         if self.y == "wrong_bits":
-            page.line("Probes, by how many bits ended wrong:")
+            when = "were wrong for most of the run" if self.is_warm else "ended wrong"
+            page.line(f"Probes, by how many bits {when}:")
         page.table(
             [self.table_row(row) for row in rows[:MOST_ROWS]],
             optional=[name for name in ("95% interval", *optional) if name not in kept],

@@ -320,6 +320,11 @@ def percent(share: float) -> str:
     return f"{shown:.1%}"
 
 
+def small_percent(share: float) -> str:
+    """Write a share in percent, with more decimals where one would make it look like 0.1%."""
+    return f"{100 * share:.1g}%" if 0 < share < 0.001 else percent(share)
+
+
 def interval(low: float, high: float) -> str:
     """Write an interval of shares in percent, rounded outwards."""
     return f"{math.floor(1000 * low) / 10}-{math.ceil(1000 * high) / 10}"

@@ -10,8 +10,8 @@ from matplotlib.patches import Patch
 
 from ...arrays import Integers
 from ..bitmaps import Picture
-from ..page import percent, shortened
-from ..pixels import pixels
+from ..page import shortened, small_percent
+from ..pixels import pixels, pixels_in_a_row
 from ..terminal import safe
 from .canvas import COLOURS, SMALL, slide
 from .pictures import MOST_RULED, are_vectors
@@ -45,10 +45,10 @@ def plot_basins(
 ) -> Figure:
     """Draw the basins, with a key that gives the `shares` of all the basins of each kind."""
     with slide(title, caption) as figure:
-        rows, columns, _ = pixels(basins[0].states[0]).shape if basins else (1, 1, 3)
+        rows, columns, _ = _image(basins[0].states[0]).shape if basins else (1, 1, 3)
         (_draw_rows if columns >= WIDE * rows else _draw_columns)(figure, basins)
         key = [
-            Patch(color=_COLOURS[kind], label=f"{kind} {percent(share)}")
+            Patch(color=_COLOURS[kind], label=f"{kind} {small_percent(share)}")
             for kind, share in shares.items()
         ]
         figure.legend(
@@ -65,7 +65,7 @@ def _draw_columns(figure: Figure, basins: Sequence[Basin]) -> None:
     bars, pictures = figure.subplots(2, sharex=True, height_ratios=(5, 2))
     places, shares = range(len(basins)), [each.share for each in basins]
     drawn = bars.bar(places, shares, color=[_COLOURS[each.kind] for each in basins])
-    bars.bar_label(drawn, [*map(_bar_label, shares)], padding=3)
+    bars.bar_label(drawn, [*map(small_percent, shares)], padding=3)
     bars.set(ylabel="share of starts", xlim=_span(len(basins)))
     bars.set_ylim(0, 1.12 * max(shares, default=1))
     bars.yaxis.set_major_formatter(_tick_label)
@@ -85,7 +85,7 @@ def _draw_rows(figure: Figure, basins: Sequence[Basin]) -> None:
     pictures, bars = figure.subplots(1, 2, sharey=True, width_ratios=(2, 3))
     places, shares = range(len(basins)), [each.share for each in basins]
     drawn = bars.barh(places, shares, color=[_COLOURS[each.kind] for each in basins])
-    bars.bar_label(drawn, [*map(_bar_label, shares)], padding=3)
+    bars.bar_label(drawn, [*map(small_percent, shares)], padding=3)
     bars.set(xlabel="share of starts", ylim=_span(len(basins))[::-1])
     bars.set_xlim(0, 1.12 * max(shares))
     bars.xaxis.set_major_formatter(_tick_label)
@@ -109,16 +109,19 @@ def _draw_picture(axes: Axes, box: tuple[float, float, float, float], image: Int
 
 def _joined(states: Sequence[Picture], axis: int) -> Integers:
     """Set a cycle's states one after the other, with white between them."""
-    images = [_ruled(pixels(state)) if are_vectors(state) else pixels(state) for state in states]
+    images = [*map(_image, states)]
     gap = np.full_like(images[0], 255).take(range(1 + images[0].shape[axis] // 12), axis)
     return np.concatenate([part for image in images for part in (gap, image)][1:], axis)
 
 
-def _ruled(image: Integers) -> Integers:
-    """Part a short vector's cells with white lines, so that they can be counted."""
-    if image.shape[1] > MOST_RULED:
-        return image
-    large = image.repeat(RULED_CELL, axis=0).repeat(RULED_CELL, axis=1)
+def _image(state: Picture) -> Integers:
+    """Draw a state. Short vectors stand side by side, with white lines between their cells."""
+    if not are_vectors(state) or len(row := pixels_in_a_row(state)) > MOST_RULED:
+        return pixels(state)
+    if len(state.layers) > 1:
+        row = np.insert(row, len(state.layers[0][0]), 255, axis=0)
+    height = max(RULED_CELL, len(row))  # A longer one has taller cells, to stay visible.
+    large = row[None].repeat(height, axis=0).repeat(RULED_CELL, axis=1)
     large[:, ::RULED_CELL] = 255
     return large
 
@@ -131,8 +134,3 @@ def _span(count: int) -> tuple[float, float]:
 
 def _tick_label(share: float, _position: int) -> str:
     return f"{100 * share:g}%"
-
-
-def _bar_label(share: float) -> str:
-    """Write a share in percent, with more decimals where one would not tell it from 0.1%."""
-    return percent(share) if share >= 0.001 else f"{100 * share:.1g}%"

@@ -27,8 +27,8 @@ DASHES = ("--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
 def plot_panels(title: str, caption: str, panels: Sequence[Panel]) -> Figure:
     """Draw the panels side by side. Those of one scale share their labels and their legend."""
     if len(panels) > MOST_PANELS:
-        caption = f"The first {MOST_PANELS} of {len(panels):,} panels. {caption}"
-    panels = panels[:MOST_PANELS]
+        caption = f"{MOST_PANELS} of {len(panels):,} panels, from first to last. {caption}"
+        panels = [panels[round(at)] for at in np.linspace(0, len(panels) - 1, MOST_PANELS)]
     are_alike = len({(type(panel), panel.scale) for panel in panels}) == 1
     is_stack = isinstance(panels[0], Histogram) and len(panels) <= 3
     with slide(title, caption) as figure:
