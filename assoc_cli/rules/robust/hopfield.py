@@ -166,14 +166,17 @@ class SymmetricFactors(_Symmetric):
         """Round L, where W = L diag(signs) L', so that the weights stay exactly symmetric."""
         values, vectors = np.linalg.eigh(parameters.astype(np.float64))
         halves = self.bases[0].writes[:-1] @ (vectors * np.sqrt(np.abs(values)))
-        bias, (twins, (rows, cells)) = self.maps(parameters)[0].bias, self._ties()
+        mean, (twins, (rows, cells)) = states.mean(axis=0, dtype=np.float64), self._ties()
+        mean_fields = self.maps(parameters)[0](mean)
 
         def on_grid(largest: int) -> Learned:
             scale = scale_for(np.abs(halves).max(), largest)
             left = np.rint(halves * scale)
             right = left * np.sign(values)
-            links = Factors(left, right, -np.einsum("ik,ik->i", left, right))
-            thresholds = np.rint(bias.astype(np.float64) * -(scale**2))
+            own = np.einsum("ik,ik->i", left, right)
+            links = Factors(left, right, -own)
+            # A background's cells are all rounded alike, so their errors add up. This cancels them.
+            thresholds = np.rint(right @ (mean @ left) - own * mean - mean_fields * scale**2)
             thresholds[cells] = (twins @ left @ right[cells].T)[rows, np.arange(len(cells))]
             return Learned(links, thresholds + 0.0, divisor=scale**2)
 
