@@ -5,11 +5,13 @@ through those passes (Werbos, 1990). `dynamics/graded.py` makes the same passes 
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats, Indices, Mask
+from ...nearest.search import overlap_blocks
 from ...network import Progress
 from ...weights.annealing import PASSES
 from ..optimisers import Adam
@@ -25,7 +27,7 @@ MOST_FAILURES = 0.6  # damage is eased while more of the probes than this are lo
 HINGE_BATCH = 128  # a step checks the margins of this many stored patterns at most
 
 STEPS_PER_PATTERN, MOST_STEPS = 24, 900
-"""Training stops after this many steps, as more gained little on any set that was tried."""
+"""Training stops after this many steps, whatever the rounds gain."""
 
 FLAWLESS_PROBES = 2000
 """It stops sooner once this many probes in a row are recalled."""
@@ -69,20 +71,13 @@ def fit(
     batch, work_per_step, rounds = _plan(task)
     if most_steps:
         rounds = [min(rounds[0], most_steps)]
-    trainer = _Trainer(task, batch)
-    best, best_rate = (
-        trainer.snapshot(),
-        task.recall_rate(trainer.current, TEST_SEVERITIES) if rounds[1:] else 0,
-    )
+    trainer = _Trainer(task, batch, progress, sum(rounds))
+    if len(rounds) == 1:
+        trainer.run_round(rounds[0])
+        return trainer.current
+    best, best_rate = trainer.snapshot(), task.recall_rate(trainer.current, TEST_SEVERITIES)
     for steps in rounds:
-        for step in range(1, steps + 1):
-            trainer.step(rate_factor=min(step / 10, 1 - step / (steps + 1)))
-            if progress:
-                progress(trainer.steps, sum(rounds))
-            if trainer.flawless >= FLAWLESS_PROBES:
-                return trainer.current
-        if len(rounds) == 1:
-            return trainer.current
+        trainer.run_round(steps)
         gain = task.recall_rate(trainer.current, TEST_SEVERITIES) - best_rate
         if gain >= 0:
             best, best_rate = trainer.snapshot(), best_rate + gain
@@ -116,10 +111,10 @@ class _Trainer:
 
     Attributes:
         current: the network, whose arrays each step changes in place.
-        flawless: how many probes in a row were recalled, at full severity.
     """
 
-    def __init__(self, task: "Task", batch: int) -> None:
+    def __init__(self, task: "Task", batch: int, progress: Progress | None, total: int) -> None:
+        self._progress, self._total = progress, total
         self._task, self._batch, self.current = task, batch, _first_fit(task)
         bases, count = task.parameterisation.bases, len(task.goals)
         rank = max(basis.rank for basis in bases)
@@ -130,18 +125,27 @@ class _Trainer:
             Adam(self.current.annealing, ANNEALING_RATE),
         )
         self._severity = min(1, 0.4 * task.neurons / count)
-        self.steps = self.flawless = 0
+        self._steps = self._flawless = 0
 
-    def step(self, rate_factor: float) -> None:
+    def run_round(self, steps: int) -> None:
+        """Make these steps, with a learning rate that warms up and then falls linearly to zero."""
+        for step in range(1, steps + 1):
+            if self._flawless >= FLAWLESS_PROBES:
+                return
+            self._step(rate_factor=min(step / 10, 1 - step / (steps + 1)))
+            if self._progress:
+                self._progress(self._steps, self._total)
+
+    def _step(self, rate_factor: float) -> None:
         """Learn from one fresh batch."""
-        self.steps += 1
-        all_passes = self.steps % ALL_PASSES_EVERY == 0
+        self._steps += 1
+        all_passes = self._steps % ALL_PASSES_EVERY == 0
         gradients, lost = self._task.gradient(self.current, self._batch, self._severity, all_passes)
         for optimiser, gradient in zip(self._optimisers, gradients, strict=True):
             optimiser.step(gradient, rate_factor)
         excess = (lost.sum() - MOST_FAILURES * len(lost)) / self._batch
         self._severity = float(np.clip(self._severity * (1 - 0.05 * excess), 0.05, 1))
-        self.flawless = 0 if lost.any() or self._severity < 1 else self.flawless + self._batch
+        self._flawless = 0 if lost.any() or self._severity < 1 else self._flawless + self._batch
 
     def snapshot(self) -> Fit:
         return Fit(self.current.parameters.copy(), self.current.annealing.copy())
@@ -268,6 +272,9 @@ FLIPPED, SPECKLED, ERASED, COVERED = range(4)
 SHARES = np.array([0.62, 0.10, 0.18, 0.10])
 RANGES = np.array([(0.22, 0.38), (0.0, 0.22), (0.50, 0.85), (0.30, 0.65)])
 
+CONFUSABLE = 16
+"""Cues that differ in fewer cells get no more practice for that: noise itself confuses them."""
+
 
 class ProbeSource:
     """A source of fresh probes for one layer.
@@ -292,7 +299,7 @@ class ProbeSource:
         A probe that is as near to another answer's cue is left out: no network should recall it.
         """
         drawn = count * 3 // 2
-        sources = rng.integers(len(self._cues), size=drawn)
+        sources = rng.choice(len(self._cues), drawn, p=self._chances)
         kinds = np.cumsum(SHARES)[:-1].searchsorted(rng.random(drawn))
         low, high = RANGES[kinds].T * severity
         shares = (low + (high - low) * rng.random(drawn))[:, None]
@@ -308,6 +315,17 @@ class ProbeSource:
         rivalled = ((overlaps >= own) & (self._answers != answers[:, None])).any(axis=1)
         kept = np.flatnonzero(~rivalled)[:count]
         return probes[kept], answers[kept]
+
+    @cached_property
+    def _chances(self) -> Floats:
+        """How often each cue is drawn: up to 4 times as often near a rival, where most fail."""
+        known, nearest = np.count_nonzero(self._cues, axis=1), np.empty(len(self._cues))
+        for rows, overlaps in overlap_blocks(self._cues, self._cues):
+            is_rival = self._answers[rows, None] != self._answers
+            nearest[rows] = overlaps.max(axis=1, where=is_rival, initial=0)
+        gaps = np.maximum((known - nearest) / 2, CONFUSABLE) / np.maximum(known, 1)
+        chances = np.clip(np.quantile(gaps, 0.5, method="lower") / gaps, 1, 4)
+        return np.asarray(chances / chances.sum())
 
     def _bands(self, heights: Floats, rng: "np.random.Generator") -> Mask:
         """Flag a run of cells for each height. The top and the bottom get more than their share."""
