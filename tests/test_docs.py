@@ -48,7 +48,7 @@ def test_commands_run(assoc, page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", MODULES)
+@pytest.mark.parametrize("command", [each for each in MODULES if each != "play"])  # see test_play
 def test_help_ends_with_examples_that_run(assoc, command):
     assoc("train letters.yaml --rule hebb")
     examples = assoc(f"{command} --help").out.split("Examples")[1].split("assoc ")[1:]

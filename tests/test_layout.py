@@ -11,6 +11,7 @@ import assoc_cli
 PACKAGE = Path(assoc_cli.__file__).parent
 LAYERS = [
     "cli",
+    "play",
     "report",
     "training",
     "advice",
@@ -37,7 +38,8 @@ LAYERS = [
 FRONT_DOOR = ("network", "recall")  # Network.recall hands its arguments up
 HOMES = {
     "typer": {"cli"},
-    "rich": {"report"},
+    "textual": {"play"},
+    "rich": {"play", "report"},
     "matplotlib": {"report"},
     "numba": {"dynamics", "nearest", "jit"},
 }
@@ -72,7 +74,7 @@ def test_imports_point_down(layer):
             assert layer in HOMES.get(name, {layer}), path
 
 
-@pytest.mark.parametrize("layer", LAYERS[2:-1])
+@pytest.mark.parametrize("layer", LAYERS[3:-1])
 def test_the_library_names_no_flags(layer):
     for path in [*PACKAGE.glob(f"{layer}/**/*.py"), *PACKAGE.glob(f"{layer}.py")]:
         assert not re.findall(r"(?<![\w-])--[a-z]+", path.read_text(encoding="utf-8")), path

@@ -20,6 +20,7 @@ MODULES = {
     "patterns": "patterns",
     "inspect": "inspect",
     "attractors": "attractors",
+    "play": "play",
 }
 SUMMARY = "Train associative memories on bitmaps, recall them from noise, and measure them."
 EXAMPLES = ("assoc train --model bam letters.yaml", "assoc recall --noise 0.2")

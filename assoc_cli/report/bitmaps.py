@@ -114,11 +114,11 @@ class Pen:
         elif (is_vector and rows <= tallest) or (not has_blocks and columns <= room and is_short):
             self.glyphs, self.width = PLAIN_GLYPHS, columns
         elif has_blocks and columns <= room and rows <= 2 * tallest:
-            self.draw, self.width = _half_blocks, columns
+            self.draw, self.width = half_blocks, columns
         else:
             dots = 2 if has_blocks else 1  # across a character, which is twice as tall as wide
             shrink = max(-(-columns // (room * dots)), -(-rows // (tallest * 2 * dots)))
-            self.draw = partial(_braille if has_blocks else _shaded, shrink=shrink)
+            self.draw = partial(braille if has_blocks else _shaded, shrink=shrink)
             self.shrink = shrink
             self.width = -(-columns // (shrink * dots))
 
@@ -139,7 +139,7 @@ class Pen:
     def legend(self) -> Text:
         """Say what the marks that have been drawn mean."""
         text, glyphs = Text(), self.glyphs
-        if self.draw is _half_blocks:
+        if self.draw is half_blocks:
             keys, ramp = {UNKNOWN: "░"}, "░▒▓█"
         elif glyphs is not None and glyphs in (WIDE_GLYPHS, PLAIN_GLYPHS):
             keys = {kind: glyphs[kind].strip() for kind in MEANINGS | KEPT_MEANINGS}
@@ -253,7 +253,7 @@ def _tiles(values: Numbers, height: int, width: int) -> Numbers:
     return whole.reshape(len(whole) // height, height, -1, width).swapaxes(1, 2)
 
 
-def _half_blocks(grid: Integers) -> Drawing:
+def half_blocks(grid: Integers) -> Drawing:
     """Draw two cells to a character, coloured if either has just turned on."""
     ink = _tiles(INK[grid], 2, 1)[..., 0]
     codes = (ink > 0.5) @ (1, 2)
@@ -264,7 +264,7 @@ def _half_blocks(grid: Integers) -> Drawing:
     return _drawing(" ▀▄█░░▒▓", codes, np.select([fresh, codes == 4], [TURNED_ON, UNKNOWN], ON))
 
 
-def _braille(grid: Integers, shrink: int) -> Drawing:
+def braille(grid: Integers, shrink: int) -> Drawing:
     """Draw eight dots to a character, each for a square of `shrink` cells a side.
 
     Dots are dithered, as a majority vote would hide the noise.

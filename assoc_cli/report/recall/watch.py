@@ -62,13 +62,13 @@ def frames(
         height = int(np.clip(len(blocks[0]) - 1, 6, 16))
         columns = page.width - len(blocks) * (width + 3)
         title = title_text(f"{quantity} {aligned_numbers(values.tolist())[frame]}", columns)
-        chart = [title, *_bars(values, frame, columns, height, page.has_unicode)]
+        chart = [title, *bars(values, frame, columns, height, page.has_unicode)]
         pictures = side_by_side([*blocks, chart])
         yield [Text(printable(words), f"bold {style}"), Text(), *pictures, Text(), pen.legend()]
 
 
-def _bars(
-    values: Numbers, frame: int, width: int, height: int, has_unicode: bool
+def bars(
+    values: Numbers, frame: int, width: int, height: int, has_unicode: bool, widest: int = 3
 ) -> Sequence[Text]:
     """Draw the values up to a frame as bars, on axes that hold the whole run."""
     low, high = float(values.min()), float(values.max())
@@ -76,7 +76,7 @@ def _bars(
     margin = max(len(top), len(bottom))
     room = max(width - margin - 2, 1)
     shown = np.linspace(0, len(values) - 1, min(len(values), room)).round().astype(int)
-    shown = shown.repeat(min(room // len(shown), 3))
+    shown = shown.repeat(min(room // len(shown), widest))
     # The lowest value keeps a sliver of a bar, in eighths of a line.
     eighths = 1 + np.rint((values[shown] - low) / (high - low or 1) * (8 * height - 1)).astype(int)
     glyphs, axis = (" ▁▂▃▄▅▆▇█", "│") if has_unicode else (" ___::###", "|")

@@ -1,0 +1,1 @@
+"""The drawing board: `session.py` is its state, `view.py` draws it, and `app.py` takes the keys."""
