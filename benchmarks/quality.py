@@ -8,6 +8,7 @@ import string
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 from statistics import mean
@@ -122,9 +123,8 @@ def pair_sets(
 
 def handwriting() -> None:
     """Print the shares of MNIST digits recalled. The ceiling is about 1."""
-    from mlxtend.data import mnist_data
-
-    digits = np.random.default_rng(0).permutation(mnist_data()[0]) > 127
+    mnist = import_module("mlxtend.data").mnist_data()[0]
+    digits = np.random.default_rng(0).permutation(mnist) > 127
     header("MNIST digits", "Training", "10% flips", "20% flips", "30% flips")
     for count in (150, 300, 500, 700):
         network, seconds = timed_training(assoc.Patterns.from_array(digits[:count]))
