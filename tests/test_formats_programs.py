@@ -251,3 +251,41 @@ def test_nothing_is_run(read, tmp_path):
     with pytest.raises(AssocError, match="runs nothing"):
         read(f"open({str(tmp_path / 'ran')!r}, 'w')\nD = np.zeros(9)\nD[0], D[1] = 1, 1\n")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.c", "float a[] = {1.0f, -1.0f, 1.f, 1.f};\nfloat b[] = {1.0f, 1.0f, -1.0f, 1.0f};"),
+        ("a.cpp", "vector<int> a{1,0,1,1}, x{0};\nint b[]{1,1,0,1};\nvector<int> test{1,1,1,1};"),
+        ("a.cpp", "v a = {1,0,1,1}, b = {1,1,0,1}, x = {1,1,1,1}; m.push_back(a); m.push_back(b);"),
+        ("a.java", "m.add(new int[]{1,0,1,1});\nm.add(new int[]{1,1,0,1});\nint[] x = {1,1,1,1};"),
+        ("a.java", "boolean[] a = {true,false,true,true}, b = {true,true,false,true};"),
+        ("a.java", "int[] a = {1,0,1,1}, b = {1,1,0,1}, out = net.run(new int[] {1,1,1,1});"),
+        ("a.cs", "int[,] m = new int[2, 4] {{1,0,1,1}, {1,1,0,1}};"),
+        ("a.cs", "int[][] m = new int[][] { new int[] {1,0,1,1}, new int[] {1,1,0,1} };"),
+        ("a.cs", "var a = new[] {1,0,1,1};\nvar b = new List<int>()\n{1,1,0,1};"),
+        ("a.m", "a = [1 0 1 1]; b = [1 1 0 1]; x = [1 1 1 1];\nP = 2*[a; b] - 1;"),
+        ("a.m", "a = [1 0 1 1]; b = [1 1 0 1]; x = [1 1 1 1];\nP = vertcat(a, b);"),
+    ],
+)
+def test_lists_are_read_as_each_language_writes_them(read, name, text):
+    assert [*pictures(read(text, name, shape=(1, 4))).values()] == ["#.##", "##.#"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "rows"),
+    [
+        ("m = [a, b]\nm.append(c)", ["#.##", "##.#", "###."]),
+        ("m = [a, b]\nm += [c]", ["#.##", "##.#", "###."]),
+        ("show([a, b])", ["#.##", "##.#", "###."]),
+        ("m = np.array([a, b, c])\nshow([a, b])", ["#.##", "##.#", "###."]),
+        ("state = a\nstate = b", ["#.##", "##.#", "###."]),
+        ("m = [2 * p - 1 for p in (a, b)]", ["#.##", "##.#"]),
+        ("np.array?\nm = np.array([a, b]) * 2 - 1", ["#.##", "##.#"]),
+        ("a = [0, 1, 1, 1]\nm = [a, b]\nb = [1, 1, 1, 1]", [".###", "##.#"]),
+    ],
+)
+def test_the_patterns_are_those_that_the_program_would_gather(read, ending, rows):
+    text = f"a = [1, 0, 1, 1]\nb = [1, 1, 0, 1]\nc = [1, 1, 1, 0]\n{ending}\n"
+    assert [*pictures(read(text)).values()] == rows

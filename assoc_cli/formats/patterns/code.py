@@ -5,13 +5,14 @@ import platform
 import re
 import textwrap
 import warnings
-from collections import Counter
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from ...errors import listed
-from .brackets import NEGATED, REMARK, find_gatherings, find_lists
+from .brackets import NEGATED, REMARK, Gathering, find_gatherings, find_lists
 from .source import PROBE_NAME, Block, NoPatterns, Source
 from .tree import NAMELESS, Tree, located, read_variables
 
@@ -21,7 +22,9 @@ MAX_PYTHON = 1_000_000
 """Python's parser takes much memory, so a longer text is only searched for lists."""
 
 _UNSEPARATED = re.compile(r"[\[(]\s*[-+]?\d[\d.]* +[-+]\d")  # Python would subtract in [1 -1].
-_FOREIGN = re.compile(r"(?m)^([ \t]*)(?:print +[^ (]|[!%]%?[a-z]{2}).*")  # Python 2's, or Jupyter's
+_FOREIGN = re.compile(r"(?m)^([ \t]*)(?:print +[^ (]|[!%]%?[a-z]{2}|[a-z][\w.]++\?+$).*")
+"""Python 2's print, and Jupyter's commands."""
+_STORING = re.compile(r"(?i)train|fit|store|learn|memor|hebb|weight|hopfield|net")
 _NUMPY = ("np", "numpy", "torch")
 _SCALAR = re.compile(r"(?:u?int|float|bool)\d*_?")
 _PACKED = "each number packs a row's bits. Write out its cells, as 1 and 0."
@@ -48,12 +51,12 @@ def read_code(text: str, suffix: str, source: Source) -> list[Block]:
     variables = program.variables
     if suffix in SCRIPTS and not text.lstrip().startswith("["):
         # With no name, a list may as well be a probe, an index or a size.
-        source.skipped = [name for name in variables if name.startswith(NAMELESS)]
-        variables = {name: value for name, value in variables.items() if name not in source.skipped}
+        source.skipped = [n for n in variables if n.startswith(NAMELESS) and _is_long(variables[n])]
+        variables = {n: value for n, value in variables.items() if not n.startswith(NAMELESS)}
         if not variables:
             _explain_nothing(text, source)
     source.is_program, source.is_matlab = True, suffix == ".m"
-    gathered = _gatherings(module) if module else find_gatherings(text)
+    gathered = program.gathered(_gatherings(module) if module else find_gatherings(text))
     return read_variables(variables, source, gathered=gathered)
 
 
@@ -75,19 +78,19 @@ def _explain_nothing(text: str, source: Source) -> None:
     )
 
 
-def _gatherings(module: ast.Module) -> list[tuple[str, list[str]]]:
-    """Find lists of variables, each named by its assignment or the function it is passed to."""
-    assigned, passed = [], []
-    appended: dict[str, list[str]] = {}
+def _gatherings(module: ast.Module) -> Iterator[Gathering]:
+    """Find lists of variables, each named by its assignment or by the function that stores it."""
     for node in ast.walk(module):
         match node:
-            case ast.Assign([ast.Name() | ast.Attribute() as target], value):
-                assigned.append((_name(target), _members(value)))
-            case ast.Call(ast.Attribute(owner, "append"), [item]):
-                appended.setdefault(_name(owner), []).extend(_members(item))
-            case ast.Call(function, [ast.List() as items, *_]):
-                passed.append((ast.unparse(function).rpartition(".")[2], _members(items)))
-    return [*assigned, *appended.items(), *passed]
+            case ast.Assign([ast.Name() | ast.Attribute() as target], items):
+                yield Gathering(node.lineno, _name(target), _members(items))
+            case ast.AugAssign(target, ast.Add(), ast.List() as items) | ast.Call(
+                ast.Attribute(target, "append" | "extend"), [items]
+            ):
+                yield Gathering(node.lineno, _name(target), _members(items), is_added=True)
+            case ast.Call(function, [items, *_]) if _STORING.search(_name(function)):
+                name = ast.unparse(function).rpartition(".")[2]
+                yield Gathering(node.lineno, name, _members(items))
 
 
 def _members(node: ast.expr) -> list[str]:
@@ -99,8 +102,14 @@ def _members(node: ast.expr) -> list[str]:
             return [_name(node)]
         case ast.Call(function, [first, *_]) if _is_function(function):
             return _members(first)
-        case ast.Call(ast.Attribute(owner)) | ast.Attribute(owner):
-            return _members(owner)
+        case (
+            ast.Call(ast.Attribute(inner))
+            | ast.Attribute(inner)
+            | ast.BinOp(inner, _, ast.Constant())
+            | ast.BinOp(ast.Constant(), _, inner)
+            | ast.ListComp(_, [ast.comprehension(_, inner, [])])
+        ):
+            return _members(inner)
     return [""]
 
 
@@ -124,7 +133,7 @@ class _Program:
     def __init__(self, text: str, source: Source) -> None:
         self.text, self.lines, self.source = text, text.split("\n"), source
         self.variables: dict[str, Tree] = {}
-        self.uses = Counter[str]()
+        self.uses: dict[str, list[tuple[int, str]]] = {}  # each name's lines and variables
         self.constants: dict[str, Tree] = {}  # single cells, as in `X, _ = 1, -1`, and sizes
         self.computed: set[int] = set()  # the lines that would change cells
         self.problem = ""  # why Python's parser was not used
@@ -142,8 +151,23 @@ class _Program:
         return None
 
     def add(self, name: str, value: Tree, line: int) -> None:
-        self.uses[name := name or f"{NAMELESS}{line}"] += 1
-        self.variables[name if self.uses[name] == 1 else f"{name}_{self.uses[name]}"] = value
+        uses = self.uses.setdefault(name := name or f"{NAMELESS}{line}", [])
+        uses.append((line, f"{name}_{len(uses) + 1}" if uses else name))
+        self.variables[uses[-1][1]] = value
+
+    def gathered(self, gatherings: Iterable[Gathering]) -> list[tuple[str, list[str]]]:
+        """Complete each list with its additions. A member is the literal last given its name."""
+        lists: list[tuple[str, list[str]]] = []
+        latest: dict[str, list[str]] = {}
+        for line, name, members, is_added in sorted(gatherings):
+            if not (is_added and name in latest):
+                latest[name] = []
+                lists.append((name, latest[name]))
+            for member in members:
+                uses = self.uses.get(member, [])
+                before = bisect_right(uses, line, key=lambda use: use[0])
+                latest[name].append(uses[before - 1][1] if before else member)
+        return lists
 
     def visit(self, node: ast.AST, name: str, *, is_whole: bool = False) -> None:
         """Record the outermost literals, but not short ones in an expression, as (1, 1)."""
