@@ -132,17 +132,19 @@ class _Trainer:
         for step in range(1, steps + 1):
             if self._flawless >= FLAWLESS_PROBES:
                 return
-            self._step(rate_factor=min(step / 10, 1 - step / (steps + 1)))
+            self._steps += 1
+            all_passes = self._steps % ALL_PASSES_EVERY == 0
+            gradients, lost = self._task.gradient(
+                self.current, self._batch, self._severity, all_passes
+            )
+            for optimiser, gradient in zip(self._optimisers, gradients, strict=True):
+                optimiser.step(gradient, rate_factor=min(step / 10, 1 - step / (steps + 1)))
+            self._adapt_severity(lost)
             if self._progress:
                 self._progress(self._steps, self._total)
 
-    def _step(self, rate_factor: float) -> None:
-        """Learn from one fresh batch."""
-        self._steps += 1
-        all_passes = self._steps % ALL_PASSES_EVERY == 0
-        gradients, lost = self._task.gradient(self.current, self._batch, self._severity, all_passes)
-        for optimiser, gradient in zip(self._optimisers, gradients, strict=True):
-            optimiser.step(gradient, rate_factor)
+    def _adapt_severity(self, lost: Mask) -> None:
+        """Ease the damage if too many of a batch were lost, and otherwise raise it."""
         excess = (lost.sum() - MOST_FAILURES * len(lost)) / self._batch
         self._severity = float(np.clip(self._severity * (1 - 0.05 * excess), 0.05, 1))
         self._flawless = 0 if lost.any() or self._severity < 1 else self._flawless + self._batch
