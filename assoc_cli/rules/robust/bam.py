@@ -38,17 +38,17 @@ BRIEF_STEPS, PROMISING = 100, 0.85
 """One matrix is trained in full only if a brief run recalls this share of the test's probes."""
 
 TOLERANCE = 0.01
-"""One matrix serves unless two would recall this share of the test's probes more."""
+"""One matrix is kept unless two raise the test's recall rate by more than this."""
 
 CHECK_PROBES, CHECK_NOISE = 512, 0.2
 ENOUGH, ENOUGH_FOR_CODES = 0.95, 0.985
-"""A finished network serves if it gets this share of the ceiling, with a fifth of X flipped.
+"""A network is accepted if it reaches this share of the ceiling, with a fifth of X flipped.
 
 Targets of at most half X's size are held to more, as one layer then trains as quickly as two.
 """
 
 WORTHWHILE = 0.02
-"""If neither serves, links within the layers are chosen where they recall this share more."""
+"""If neither is accepted, the intraconnected BAM must raise the recall rate by this to be used."""
 
 
 def robust(patterns: Cells, targets: Cells, *, progress: Progress | None = None) -> Learned:
@@ -275,7 +275,9 @@ def nearest_pattern_bam(patterns: Cells, codes: Cells) -> Learned:
 
 
 def _common_part(patterns: Cells) -> tuple[Floats, float]:
-    """Fit c and the Y threshold t, on the grid. They matter where each Y neuron decides alone.
+    """Fit the offset c and the Y threshold t, as multiples of 1 / `GRID`.
+
+    They matter only when Y's neurons are updated one by one, without winner-take-all.
 
     Only the right neuron is on while c.x + t lies in the gap between x's two highest overlaps with
     the patterns. A regression on noisy probes aims midway, hardest where the gap is narrow. A
@@ -304,7 +306,7 @@ def _common_part(patterns: Cells) -> tuple[Floats, float]:
 
 
 def _probes(patterns: Cells) -> Cells:
-    """Return copies of the patterns, with ever more of their cells flipped."""
+    """Return copies of the patterns, with a share of flipped cells that rises from 0 to `NOISE`."""
     count, size = patterns.shape
     sources = np.tile(patterns, (max(1, min(PROBES, 2**21 // size) // count), 1))
     flipped = np.arange(size) < np.linspace(0, NOISE * size, len(sources))[:, None]

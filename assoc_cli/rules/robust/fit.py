@@ -18,12 +18,15 @@ from ..optimisers import Adam
 from .parameterisation import COMPLETE_RIDGE, Affine, Basis, Parameterisation
 
 ROWS, ALL_PASSES_EVERY = 16, 8
-"""The annealing is trained as 16 rows. A step makes a pass a row; every eighth makes `PASSES`."""
+"""The annealing schedule is trained as `ROWS` rows, which recall stretches to `PASSES` passes.
+
+To save time, a training step makes one pass for each row. Every eighth step makes all the passes.
+"""
 
 # These were tuned on bitmap fonts, handwritten digits and random patterns.
 SMALL_BATCH, LARGE_BATCH = 32, 64
 WEIGHT_RATE, ANNEALING_RATE = 0.1, 0.04
-MOST_FAILURES = 0.6  # damage is eased while more of the probes than this are lost
+MOST_FAILURES = 0.6  # the noise is lowered while more than this share of the probes fail
 HINGE_BATCH = 128  # a step checks the margins of this many stored patterns at most
 
 STEPS_PER_PATTERN, MOST_STEPS = 24, 900
@@ -33,7 +36,7 @@ FLAWLESS_PROBES = 2000
 """It stops sooner once this many probes in a row are recalled."""
 
 WORK_PER_PATTERN, MOST_WORK, FEWEST_STEPS = 1.5e9, 1e11, 12
-"""The first round's length, in multiplications: counted and not timed, so that training repeats."""
+"""The first round's budget. It counts multiplications, not time, so that it is reproducible."""
 
 WORTHWHILE_GAIN, GAIN_PER_WORK = 0.015, 5e-14
 """Another round follows one that raised the test probes' rate of recall by this much.
@@ -107,7 +110,7 @@ def _plan(task: "Task") -> tuple[int, int, list[int]]:
 
 
 class _Trainer:
-    """Adam on a task, with the damage as severe as the network can learn from.
+    """Runs Adam on a task, adapting the noise so that at most `MOST_FAILURES` of probes fail.
 
     Attributes:
         current: the network, whose arrays each step changes in place.
@@ -154,7 +157,7 @@ class _Trainer:
 
 
 def _first_fit(task: "Task") -> Fit:
-    """Return a ridge regression with a mean margin of 1, and an annealing that usually serves."""
+    """Return the starting point: a ridge regression with mean margin 1, and a default annealing."""
     parameters = task.parameterisation.initial_parameters().astype(np.float32)
     parameters /= max(np.abs(task.parameterisation.margins(parameters, task.goals)).mean(), 1e-3)
     gains, leaks = np.geomspace(1.4, 3.2, ROWS), np.full(ROWS, 0.3)
@@ -173,7 +176,9 @@ def rows_of_passes(layers: int) -> Indices:
 
 
 class Task:
-    """What a network should recall, and the loss's gradient. A large one uses a sample of cells.
+    """The training objective: it draws probes, and gives their recall rate and loss gradient.
+
+    A large network is trained on a sample of its cells.
 
     Args:
         cues: (P, N) whole states, either layer of which may be presented.
@@ -246,7 +251,7 @@ class Task:
     def _stability_terms(
         self, fields: Affine, layer: int, batch: int
     ) -> list[tuple[Floats, Floats]]:
-        """Return some cues that one update of a layer must get right, and the hinge's gradient."""
+        """Return the hinge loss that keeps stored patterns stable, as (inputs, field gradients)."""
         rows = np.arange(len(self.goals))
         if len(rows) > HINGE_BATCH:
             rows = self._rng.choice(rows, HINGE_BATCH, replace=False)

@@ -192,7 +192,7 @@ LARGEST_COEFFICIENT = 8
 
 
 def couplings_for_twins(patterns: Cells) -> Couplings:
-    """Link all neurons, and make each twin's differing neuron sit exactly on its threshold."""
+    """Link all neurons, with h = threshold required wherever two patterns differ in one cell."""
     links, ties = Couplings.one_layer(patterns.shape[1]).links, {}
     twins = twin_cells(patterns)
     # A link between two tied neurons is in the equations of both, so neither may solve for it.

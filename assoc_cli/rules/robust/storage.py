@@ -26,7 +26,7 @@ WANTED_MARGIN = 0.1
 """The mean margin is about 1, so asking for this much changes the basins little."""
 
 HIGHEST_LOAD = 1.7
-"""About this many random patterns a neuron fit. Gardner's limit (1988) for large N is 2."""
+"""About the highest load P / N that can be stored. Gardner's limit (1988) for large N is 2."""
 
 
 class Trained(NamedTuple):
@@ -142,7 +142,7 @@ def _towards_projection(
 
 
 def _rounded(parameterisation: Parameterisation, trained: Fit, states: Floats) -> Learned:
-    """Round a trained network, and give it its trained annealing if that serves."""
+    """Round a trained network, and keep its annealing if `passes_serve`."""
     learned = parameterisation.learned(trained.parameters, states)
     wiring = assemble(learned, two_layers=len(parameterisation.bases) == 2)
     before = np.abs(parameterisation.margins(trained.parameters, states)).mean()
@@ -159,7 +159,7 @@ SAFE_LOAD = 0.4
 
 PROBES, MOST_NOISE = 128, 0.2
 TOLERANCE = 0.03
-"""The passes are kept unless they lose this share more, as they also do better on erased cells."""
+"""Graded passes may recall this much less than single flips, as they do better on erased cells."""
 
 
 def passes_serve(wiring: Wiring, states: Cells) -> bool:
