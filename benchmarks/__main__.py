@@ -6,12 +6,14 @@ from collections.abc import Callable
 
 import assoc_cli
 
-from . import classes, commands, peers, products, quality, search
+from . import classes, commands, peers, photographs, products, quality, search
 from .measure import machine
 
 parser = argparse.ArgumentParser(description="Benchmark assoc. Tables are printed as Markdown.")
 parser.add_argument(
-    "parts", nargs="*", help="peers, search, products, commands, quality or classes; by default all"
+    "parts",
+    nargs="*",
+    help="peers, search, products, commands, quality, classes or photographs; by default all",
 )
 parser.add_argument("--patterns", nargs="+", default=[], help="more pattern files for quality")
 arguments = parser.parse_args()
@@ -23,6 +25,7 @@ parts: dict[str, Callable[[], None]] = {
     "commands": commands.main,
     "quality": lambda: quality.main(arguments.patterns),
     "classes": classes.main,
+    "photographs": photographs.main,
 }
 if unknown := set(arguments.parts) - parts.keys():
     parser.error(f"there is no part named {unknown.pop()}")

@@ -1,0 +1,96 @@
+"""Bringing pictures of any sizes to the one small size at which they are compared."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Mask, Numbers
+from .evidence import WHITE
+
+MOST_PIXELS, FEWEST_PIXELS = 64 * 64, 32 * 32
+MOST_VALUES = 50_000 * 32 * 32 * 3  # in all, unless that would leave fewer than the fewest pixels
+
+FEWEST_SPECKLES = 0.05  # A smaller share of the values does no harm in an average.
+SPECKLE_WEIGHT = 1e-3  # It is not 0, so that pictures that differ only in speckles stay different.
+
+PictureShape = tuple[int, int, int]
+"""Rows, columns and channels."""
+
+
+def working_shape(shapes: Sequence[PictureShape]) -> PictureShape:
+    """Choose the shape at which to compare pictures: their median, shrunk if that is large.
+
+    It has colour if any picture has. Vectors, which are one row of one channel, keep their length.
+    """
+    rows, columns, _ = (int(side) for side in np.median(shapes, axis=0))
+    channels = max(shape[2] for shape in shapes)
+    if rows == channels == 1:
+        return rows, columns, channels
+    pixels = min(MOST_PIXELS, max(MOST_VALUES / (len(shapes) * channels), FEWEST_PIXELS))
+    scale = min(math.sqrt(pixels / (rows * columns)), 1)
+    rows, columns = (max(round(side * scale), min(side, 2)) for side in (rows, columns))
+    return rows, columns, channels
+
+
+def resized(pictures: Sequence[Numbers] | Numbers, shape: PictureShape) -> Numbers:
+    """Stretch pictures to one shape, and stack them. Stored pictures and probes both go this way.
+
+    Args:
+        pictures: each (rows, columns, channels), as bytes, or as floats from 0 to 1 with NaN for
+            unknown.
+
+    Returns:
+        The pictures as they are, if all have that shape and one type. Otherwise float32, in which
+        a pixel is unknown only if all that it stands for were.
+    """
+    if all(picture.shape == shape and picture.dtype == pictures[0].dtype for picture in pictures):
+        return np.asarray(pictures).reshape(-1, *shape)
+    stack = np.empty((len(pictures), *shape), np.float32)
+    for place, picture in zip(stack, pictures, strict=True):
+        shades = np.divide(picture, WHITE if picture.dtype == np.uint8 else 1, dtype=np.float32)
+        if shades.shape[:2] != shape[:2]:
+            shades = _averaged(shades, *shape[:2])
+        place[:] = shades.mean(axis=2, keepdims=True) if shades.shape[2] > shape[2] else shades
+    return stack
+
+
+def _averaged(shades: Floats, rows: int, columns: int) -> Floats:
+    """Resize by averaging, without blending in what is unknown, nor speckles of black and white."""
+    from PIL import Image
+
+    def means(planes: Numbers) -> Floats:
+        images = (Image.fromarray(plane.astype(np.float32)) for plane in planes.transpose(2, 0, 1))
+        small = (image.resize((columns, rows), Image.Resampling.BILINEAR) for image in images)
+        return np.dstack([np.asarray(image) for image in small])
+
+    known, pure = ~np.isnan(shades), (shades <= 0) | (shades >= 1)
+    is_speckled = _are_speckles(shades, pure)
+    if known.all() and not is_speckled:
+        return means(shades)
+    weights = np.where(pure & is_speckled, np.float32(SPECKLE_WEIGHT), known)
+    with np.errstate(invalid="ignore"):  # 0 / 0 is unknown
+        averages = means(np.where(known, shades, 0) * weights) / means(weights)
+    # Where there was nothing but speckles, one is left, for the search to set aside.
+    return (
+        np.where(means(known & ~pure) == 0, averages.round(), averages) if is_speckled else averages
+    )
+
+
+def _are_speckles(shades: Floats, pure: Mask) -> bool:
+    """Tell whether pure black and white are strewn over a picture, and are no part of it.
+
+    Then they are about as common beside a shade as anywhere, unlike paint or paper. And they are
+    much further from that shade than other shades are, unlike noise that was clipped.
+    """
+    some_rows = slice(None, None, -(-len(shades) // 64))
+    shades, pure = shades[some_rows], pure[some_rows]
+    steps = np.abs(np.diff(shades, axis=1))
+    after_shade = ~pure[:, :-1] & ~np.isnan(steps)
+    to_pure, to_shade = steps[after_shade & pure[:, 1:]], steps[after_shade & ~pure[:, 1:]]
+    if not (len(to_pure) and len(to_shade)):
+        return False
+    share, overall = len(to_pure) / after_shade.sum(), pure.sum() / np.isfinite(shades).sum()
+    return bool(
+        share > max(FEWEST_SPECKLES, 0.6 * overall) and to_pure.mean() > 3 * to_shade.mean()
+    )
