@@ -124,7 +124,7 @@ class Gallery:
         if kind == np.uint8 != probes.dtype:
             levels = probes * np.float32(white)
             probes = np.rint(np.nan_to_num(levels)).clip(0, WHITE)
-            fits = (np.abs(probes - levels) < 1e-3).reshape(len(probes), -1).all(axis=1)
+            fits = np.abs(probes - levels).max(axis=(1, 2, 3)) < 1e-3
         elif probes.dtype == np.uint8 != kind:
             probes = np.divide(probes, white, dtype=kind)
         found = [self._by_digest.get(_digest(probe), NONE) for probe in probes.astype(kind)]
@@ -202,8 +202,13 @@ class Gallery:
             likely = np.argsort(-scores, kind="stable")[:LISTED_BLURRED]
             moves = np.vstack([moves, self._moves_by_shades(probe, listed, pictures)])
             changes = np.vstack([trials[likely], moves])
-            xs = np.vstack([_blurred(pictures[likely]), self._pictures(moves[:, 0])])
-            ys = np.array([_moved_back(probe.T, shift[::-1], np.nan).T for shift in changes[:, 1:]])
+            # The picture moves and the probe stays, so that every trial has the same tiles.
+            moved = [
+                _moved_back(picture.T.astype(np.float32), -shift[::-1], np.nan).T
+                for picture, shift in zip(self._pictures(moves[:, 0]), moves[:, 1:], strict=True)
+            ]
+            xs = np.vstack([_blurred(pictures[likely]), np.array(moved)])
+            ys, xs = np.where(np.isnan(xs), np.float32(np.nan), probe), np.nan_to_num(xs)
             changed = evidence(ys, xs, self._tiling) - CHANGE_COST
             changed[np.isnan(ys).all(axis=(1, 2, 3))] = -np.inf
             scores, trials = np.append(scores, changed), np.vstack([trials, changes])
