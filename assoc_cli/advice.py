@@ -40,6 +40,8 @@ def after_training(network: Network, checkup: Checkup) -> list[str]:
     if not len(network.patterns):
         return advice
     advice += _clashes(network)
+    if network.patterns.cut_from == "photographs":
+        advice.append('These photographs became 1-bit. `model="continuous"` keeps their shades.')
     if not checkup.stored.any() and network.keeps_any_state():
         advice.append(_corrects_nothing(network))
     if not checkup.held[0].all():
@@ -51,7 +53,9 @@ def after_training(network: Network, checkup: Checkup) -> list[str]:
 
 def far_below_ceiling(network: Network, sample: Sample) -> Iterator[str]:
     """Suggest the dense model if recall is poor, and a trial shows that it does much better."""
-    if sample.ceiling < LOW_CEILING or sample.ceiling - sample.rate <= FAR_BELOW:
+    if sample.ceiling is None or sample.ceiling < LOW_CEILING:
+        return
+    if sample.ceiling - sample.rate <= FAR_BELOW:
         return
     rate = measure(follow(Recipe("dense"), network.patterns), sample_size(network)).rate
     if rate - sample.rate > FAR_BELOW / 2:
@@ -111,6 +115,12 @@ def _remedies(network: Network) -> Iterator[str]:
     rule, training, others = network.rule, network.training, rules_of(network.model)
     if rule is None:
         return
+    if not network.space.is_discrete:
+        yield (
+            "Under softmax, similar patterns blend unless `beta=` is high, and a long vector can "
+            'outweigh a short one at any beta. `rule="robust"` holds them all.'
+        )
+        return
     if training.options.get("threshold") is not None or training.options.get("diagonal", 0) < 0:
         yield "The `threshold=` or `diagonal=` that was set may be the cause. Try without it."
     if training.tie not in (None, "keep"):
@@ -156,6 +166,8 @@ def after_recall(result: Recall, *, from_files: bool) -> list[str]:
     """Name the likeliest cause, if many probes fail. Probes `from_files` may have been misread."""
     network, verdict = result.network, result.verdict
     if not len(network.patterns) or result.dynamics.temperature:
+        return []
+    if not network.space.is_discrete:  # The other hints are checked on cells.
         return []
     if from_files and (pairing := list(_paired_by_order(result))):
         return pairing

@@ -22,6 +22,7 @@ from .errors import AssocError, counted
 from .noise import Corruption
 from .patterns import Patterns, shape_text
 from .registry import Rule, find_rule, rules_of
+from .spaces import BIPOLAR, Space
 from .weights.annealing import PASSES
 from .weights.damage import Damage
 from .weights.links import FACTORS_ABOVE
@@ -84,6 +85,8 @@ class Network(ABC):
     model: ClassVar[str]  # its name in the registry
     title: ClassVar[str]  # its name in a report
     takes_targets: ClassVar[bool] = False
+    takes_shades: ClassVar[bool] = False  # real values, and not cells
+    selection: ClassVar[str | None] = "winner-take-all"  # how it runs, if by no update order
     most_patterns: ClassVar[int] = 20_000  # several rules compare every pattern with every other
     textbook_update: ClassVar[Update | None] = None
 
@@ -165,6 +168,19 @@ class Network(ABC):
         return None if self.training.custom else find_rule(self.model, self.training.rule)
 
     @property
+    def space(self) -> Space:
+        """What its states hold, and so how they are corrupted and compared."""
+        return BIPOLAR
+
+    def require_cells(self, job: str) -> None:
+        """Refuse a job that lists or flips states cell by cell, if these hold real values."""
+        if not self.space.is_discrete:
+            raise AssocError(
+                f"{job} needs cells that are on or off, and a {self.model} network holds real "
+                "values. A noise sweep measures how well it recalls them."
+            )
+
+    @property
     def layers(self) -> tuple[Layer, ...]:
         return (Layer(slice(0, self.patterns.size), self.patterns.shape),)
 
@@ -239,6 +255,10 @@ class Network(ABC):
         if reverse and len(self.layers) == 1:
             raise AssocError(f"`reverse=` is for a BAM, and this is a {self.model} network.")
         return self.patterns.swapped() if reverse else self.patterns
+
+    def as_states(self, probes: Patterns) -> Cells:
+        """Return a row for each probe, as the layer that it is shown to takes it."""
+        return probes.cells
 
     def starts(self, probes: Cells, reverse: bool = False) -> Cells:
         """Return whole states that have the probes in one layer, and any other unknown."""
@@ -334,6 +354,7 @@ class Network(ABC):
         flips: int | None = None,
         erase: float | None = None,
         cover: float | None = None,
+        gaussian: float | None = None,
         update: Update | None = None,
         order: Sequence[int] | None = None,
         tie: Tie | None = None,
@@ -358,6 +379,7 @@ class Network(ABC):
             mask: a picture, or one for each probe, that is on where the probe is unknown.
             noise, flips: flip exactly this share of the cells, or this many.
             erase, cover: make this share of the cells unknown, or a band of this share of the rows.
+            gaussian: add Gaussian noise to shades, where black is 0 and white is 1.
             update: graded, steepest, async, sequential, random, sync or metropolis.
             order: the neurons, numbered from 1, in the order that a sequential sweep takes them.
             tie: what a neuron does when its field equals its threshold: keep, plus or minus.
@@ -389,7 +411,9 @@ class Network(ABC):
             reverse=reverse,
             seed=seed,
         )
-        corruption = Corruption(noise=noise, flips=flips, erase=erase, cover=cover)
+        corruption = Corruption(
+            noise=noise, flips=flips, erase=erase, cover=cover, gaussian=gaussian
+        )
         return recall(
             self,
             probes,
@@ -403,8 +427,7 @@ class Network(ABC):
         )
 
     def __repr__(self) -> str:
-        stores = f"{counted(len(self.patterns), 'pattern')} of {shape_text(self.patterns.shape)}"
-        return f"<{self.describe()}, {stores}>"
+        return f"<{self.describe()}, {self.patterns.describe()}>"
 
 
 def damage(

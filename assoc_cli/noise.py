@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .arrays import Cells, Shape, as_cells
+from .arrays import Cells, Numbers, Shape, as_cells
 from .errors import AssocError, check_count, check_range, counted
 from .patterns import MAX_CELLS, Patterns, as_patterns, as_shape
+from .shades import Shades
+from .spaces import BIPOLAR, Continuous, Space
 
 
 class Purpose(IntEnum):
@@ -44,16 +46,19 @@ class Corruption:
         flips: flip exactly this many.
         erase: make this share unknown, among the cells that are not flipped.
         cover: make a band of this share of the rows unknown, at a random height.
+        gaussian: first add noise of this standard deviation to shades, and clip them.
     """
 
     noise: float | None = None
     flips: int | None = None
     erase: float | None = None
     cover: float | None = None
+    gaussian: float | None = None
 
     def __post_init__(self) -> None:
         for name in ("noise", "erase", "cover"):
             check_range(name, getattr(self, name), 0, 1)
+        check_range("gaussian", self.gaussian, 0, 1000)
         if self.noise is not None and self.flips is not None:
             raise AssocError("`noise=` and `flips=` say the same thing. Give one of them.")
 
@@ -75,21 +80,41 @@ class Corruption:
         if self == Corruption():
             return patterns
         rng = generator(seed, Purpose.NOISE)
+        if patterns.shades is not None:
+            return patterns.with_shades(self._of_shades(patterns.shades, rng))
         return replace(patterns, cells=self.apply(patterns.cells, patterns.shape, rng))
 
-    def apply(self, cells: Cells, shape: Shape, rng: "np.random.Generator") -> Cells:
+    def _of_shades(self, shades: Shades, rng: "np.random.Generator") -> Shades:
+        """Corrupt each picture at its own size."""
+        pictures: list[Numbers] = []
+        for stack in shades.stacks:
+            _, rows, columns, channels = stack.shape
+            space = shades.space if shades.is_vector else Continuous((rows, columns), channels)
+            for part in np.array_split(stack, min(len(stack), 1 + stack.size // 2**22)):
+                values = shades.values(part).reshape(len(part), -1)
+                corrupted = self.apply(values, space.shape, rng, space)
+                pictures += [*shades.as_given(corrupted.reshape(part.shape), part)]
+        return shades.with_pictures(pictures)
+
+    def apply(
+        self, states: Numbers, shape: Shape, rng: "np.random.Generator", space: Space = BIPOLAR
+    ) -> Numbers:
         """Return a corrupted copy of each row."""
-        flips, erased = self.counts(cells.shape[1])
+        size = shape[0] * shape[1]
+        flips, erased = self.counts(size)
+        if self.gaussian is not None:
+            states = space.with_gaussian(states, self.gaussian, rng)
         if flips or erased:
-            flipped, touched = _choose(cells == 0, rng, flips, flips + erased)
-            cells = cells * (1 - flipped.view(np.int8) - touched.view(np.int8))
+            flipped, touched = _choose(~space.known(states), rng, flips, flips + erased)
+            states = space.flipped(states, flipped, rng) if flips else states
+            states = space.erased(states, touched & ~flipped) if erased else states
         if self.cover:
             lines = shape[0] if shape[0] > 1 else shape[1]  # a vector is covered along its length
             height = share_of(self.cover, lines)
-            offsets = np.arange(lines) - rng.integers(lines - height + 1, size=(len(cells), 1))
-            visible = (offsets < 0) | (offsets >= height)
-            cells = cells * np.repeat(visible, cells.shape[1] // lines, axis=1)
-        return cells
+            offsets = np.arange(lines) - rng.integers(lines - height + 1, size=(len(states), 1))
+            covered = (offsets >= 0) & (offsets < height)
+            states = space.erased(states, np.repeat(covered, size // lines, axis=1))
+        return states
 
 
 def corrupt(
@@ -99,6 +124,7 @@ def corrupt(
     flips: int | None = None,
     erase: float | None = None,
     cover: float | None = None,
+    gaussian: float | None = None,
     seed: int = 0,
 ) -> Patterns:
     """Return a corrupted copy of each pattern, under the same name.
@@ -107,9 +133,10 @@ def corrupt(
         patterns: patterns, or a (P, N) or (P, rows, columns) array.
         noise, flips: flip exactly this share of the cells, or this many.
         erase, cover: make this share of the cells unknown, or a band of this share of the rows.
+        gaussian: add Gaussian noise, where black is 0 and white is 1. An array then holds shades.
     """
-    corruption = Corruption(noise=noise, flips=flips, erase=erase, cover=cover)
-    return corruption.of(as_patterns(patterns), seed)
+    corruption = Corruption(noise=noise, flips=flips, erase=erase, cover=cover, gaussian=gaussian)
+    return corruption.of(as_patterns(patterns, shades=gaussian is not None), seed)
 
 
 def random_cells(count: int, size: int, rng: "np.random.Generator", on: float | None) -> Cells:

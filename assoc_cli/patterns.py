@@ -5,16 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .arrays import Cells, Integers, Mask, Numbers, Shape, as_cells
+from .arrays import Cells, Mask, Numbers, Shape, as_cells
 from .display import Displayable
 from .errors import AssocError, check_count, counted, listed, suggestion
 from .labels import are_classes, as_label, column_order
 from .preparation import Preparation
+from .shades import Shades, as_stack
 
 MAX_CELLS = 200_000_000
 """The most cells in one set, over all its patterns."""
@@ -43,6 +44,8 @@ class Patterns(Displayable):
         preparation: how its pictures were made into cells, which is done to its probes too.
         column_names: the heading of each cell in a table or a data frame. Other sets with the same
             headings are matched to it by them.
+        shades: the real values of a set for a continuous network. Its `cells` then have no columns.
+        cut_from: what was lost in making its cells: the shades of drawings, or of photographs.
 
     >>> letters = Patterns.from_array([[1, 0, 0], [0, 1, 1]], names=["a", "b"])
     >>> letters["b"] + letters[:1]
@@ -60,6 +63,8 @@ class Patterns(Displayable):
     numbers: tuple[int, ...] | None = None
     preparation: Preparation = field(default_factory=Preparation)
     column_names: tuple[str, ...] | None = None
+    shades: Shades | None = None
+    cut_from: Literal["shades", "photographs"] | None = None
 
     def __post_init__(self) -> None:
         if self.classes is None and are_classes(self.labels):
@@ -73,21 +78,30 @@ class Patterns(Displayable):
         names: Iterable[object] | None = None,
         classes: Iterable[object] | None = None,
         targets: "Patterns | ArrayLike | None" = None,
+        shades: bool = False,
     ) -> Self:
         """Make patterns from a (P, N) or (P, rows, columns) array of +1/-1, 1/0 or booleans.
 
         A flat array is one pattern. NaN and masked cells are unknown. Names become text, so that 0
         is the name "0". Classes that are numbers or booleans stay so.
 
+        With `shades`, it keeps any real values, for a continuous network. The array may then be
+        (P, rows, columns, 3) too, or a list of pictures of different sizes.
+
         >>> Patterns.from_array([[1, 0, np.nan], [0, 1, 1]]).cells.tolist()
         [[1, -1, 0], [-1, 1, 1]]
         """
+        values = None
         if isinstance(bitmaps, Patterns):  # their 0 is unknown, where an array's is off
-            cells, shape = bitmaps.cells, bitmaps.shape
+            cells, shape, values = bitmaps.cells, bitmaps.shape, bitmaps.shades
+        elif shades:
+            values = to_shades(bitmaps)
+            cells, shape = _no_cells(values), values.shape
         else:
             cells, shape = to_cells(bitmaps)
         labels = (None,) * len(cells) if names is None else _texts(names, len(cells), "names")
         patterns = cls(cells, shape, labels, column_names=_column_names(bitmaps))
+        patterns = patterns if values is None else patterns.with_shades(values)
         patterns = patterns if classes is None else patterns.with_classes(classes)
         return patterns if targets is None else patterns.paired_with(targets)
 
@@ -97,15 +111,19 @@ class Patterns(Displayable):
         first = parts[0]
         if len(parts) == 1:
             return first
-        for part in parts[1:]:
+        has_shades = any(part.shades is not None for part in parts)
+        if has_shades:  # which may differ in size
+            parts = [part.as_shades() for part in parts]
+        for part in () if has_shades else parts[1:]:
             _check_alike(part, first)
         headed = next((part for part in parts if part.column_names), first)
         parts = [part.in_columns_of(headed) for part in parts]
         targets = [part.targets for part in parts if part.targets is not None]
         numbers = tuple(number for part in parts for number in part._numbers)
         classes = [each for part in parts for each in part.classes or part.names]
-        return replace(
-            first,
+        whole = replace(
+            parts[0],
+            cut_from=min((part.cut_from for part in parts if part.cut_from), default=None),
             column_names=headed.column_names,
             cells=np.concatenate([part.cells for part in parts]),
             labels=tuple(label for part in parts for label in part.labels),
@@ -115,6 +133,8 @@ class Patterns(Displayable):
             classes=_classes(classes, len(classes)) if any(p.classes for p in parts) else None,
             numbers=numbers if len(set(numbers)) == len(numbers) else _renumbered(parts),
         )
+        stacks = [stack for part in parts if part.shades for stack in part.shades.stacks]
+        return whole.with_shades(Shades.of(stacks)) if stacks else whole
 
     @property
     def size(self) -> int:
@@ -124,7 +144,53 @@ class Patterns(Displayable):
     @property
     def bitmaps(self) -> Cells:
         """The cells as a (P, rows, columns) array."""
+        if self.shades is not None:
+            raise AssocError("These patterns have shades, and no bitmaps. Use their `pictures`.")
         return self.cells.reshape(len(self), *self.shape)
+
+    @property
+    def pictures(self) -> list[Numbers]:
+        """Each pattern in its own size and type: a vector, (rows, columns), or with 3 colours."""
+        if self.shades is None:
+            return list(self.bitmaps)
+        axes = (0, 2) if self.shades.is_vector else 2
+        return [each.squeeze(axes) if each.shape[2] == 1 else each for each in self.shades.pictures]
+
+    def contents(self) -> Iterator[bytes]:
+        """Yield for each pattern some bytes that only its equals share."""
+        if self.shades is not None:
+            return self.shades.digests()
+        return (row.tobytes() for row in self.cells)
+
+    def describe(self) -> str:
+        """Say what they are, as in '3 patterns of 10x7'."""
+        if self.shades:
+            return self.shades.describe()
+        return f"{counted(len(self), 'pattern')} of {shape_text(self.shape)}"
+
+    def with_shades(self, shades: Shades) -> Self:
+        """Return these patterns with real values in place of what they hold."""
+        preparation = Preparation(self.preparation.shape, ink=self.preparation.symbols, shades=True)
+        values: dict[str, Any] = {"cells": _no_cells(shades), "shades": shades}
+        values |= {"targets": None, "target_shape": None}
+        return replace(self, shape=shades.shape, preparation=preparation, **values)
+
+    def as_shades(self) -> Self:
+        """Return them for a continuous network. Bitmaps become black on white."""
+        if self.cut_from:
+            raise AssocError(
+                f"{self.source} lost its shades when it was cut into on and off. Read it for the "
+                "continuous model alone: in Python, pass shades=True to read_patterns."
+            )
+        return self if self.shades is not None else self.with_shades(Shades.of_cells(self.bitmaps))
+
+    def check_has_cells(self, job: str) -> None:
+        """Refuse real values for a job that needs cells."""
+        if self.shades is not None:
+            raise AssocError(
+                f"{job} needs cells that are on or off, and {self.source or 'this set'} holds "
+                "shades. Read the pictures again from their own files."
+            )
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -198,8 +264,11 @@ class Patterns(Displayable):
     def take(self, positions: Iterable[int]) -> Self:
         """Return the patterns at these positions, under the names and numbers that they have."""
         rows, numbers = list(positions), self._numbers
+        shades = None if self.shades is None else self.shades.take(rows)
         return replace(
             self,
+            shades=shades,
+            shape=shades.shape if shades else self.shape,
             cells=self.cells[rows],
             labels=tuple(self.labels[row] for row in rows),
             targets=None if self.targets is None else self.targets[rows],
@@ -218,6 +287,11 @@ class Patterns(Displayable):
         order = column_order(self.column_names, other.column_names, self.source or "The table")
         if order is None:
             return self
+        if self.shades is not None:
+            (stack,) = self.shades.stacks
+            values = stack.reshape(len(stack), -1).take(order, axis=1).reshape(stack.shape)
+            shades = replace(self.shades, pictures=values)
+            return replace(self, shades=shades, column_names=other.column_names)
         cells = self.cells.take(order, axis=1)
         return replace(self, cells=cells, column_names=other.column_names)
 
@@ -285,16 +359,19 @@ class Patterns(Displayable):
     def __contains__(self, item: "str | Patterns | ArrayLike") -> bool:
         if isinstance(item, str):
             return item in self.names or item in self.class_names
-        own = {row.tobytes() for row in self.cells}
-        return all(row.tobytes() in own for row in as_patterns(item, self.shape).cells)
+        return set(as_patterns_like(item, self).contents()) <= set(self.contents())
 
     def __add__(self, other: "Patterns | ArrayLike") -> "Patterns":
-        parts = [self, as_patterns(other, self.shape)]
+        parts = [self, as_patterns_like(other, self)]
         if self.target_shape != parts[1].target_shape and all(map(_has_default_targets, parts)):
             parts = [part.without_targets() for part in parts]
         return Patterns.joined(parts)
 
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Integers:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
+        if self.shades is not None:
+            if len(self.shades.shapes) > 1:
+                raise AssocError("These pictures differ in size or colour. Use their `pictures`.")
+            return np.array(self.pictures, dtype, copy=copy)
         # A product of int8 arrays would overflow in silence from 128 cells up.
         return np.array(self.cells, dtype or np.int32, copy=copy)
 
@@ -303,10 +380,13 @@ class Patterns(Displayable):
         if self.classes:
             names = f" in {counted(len(set(self.classes)), 'class')}"
         targets = f", with targets of {shape_text(self.target_shape)}" if self.target_shape else ""
-        return f"<Patterns: {len(self):,} of {shape_text(self.shape)}{names}{targets}>"
+        what = self.describe() if self.shades else f"{len(self):,} of {shape_text(self.shape)}"
+        return f"<Patterns: {what}{names}{targets}>"
 
 
-def as_patterns(given: Patterns | ArrayLike, shape: Shape | None = None) -> Patterns:
+def as_patterns(
+    given: Patterns | ArrayLike, shape: Shape | None = None, *, shades: bool = False
+) -> Patterns:
     """Return `Patterns` as they are, or make them from an array.
 
     Given the `shape` that a network takes, an array of that shape or a column of that many cells
@@ -316,7 +396,7 @@ def as_patterns(given: Patterns | ArrayLike, shape: Shape | None = None) -> Patt
         return given
     if isinstance(given, list | tuple) and given and all(isinstance(p, Patterns) for p in given):
         return Patterns.joined(given)
-    patterns = Patterns.from_array(given)
+    patterns = Patterns.from_array(given, shades=shades)
     if not shape or patterns.shape[0] > 1:
         return patterns
     size = shape[0] * shape[1]
@@ -324,6 +404,24 @@ def as_patterns(given: Patterns | ArrayLike, shape: Shape | None = None) -> Patt
         names = patterns.column_names if len(patterns) == 1 else None
         return Patterns(patterns.cells.reshape(1, size), shape, (None,), column_names=names)
     return replace(patterns, shape=shape) if patterns.size == size else patterns
+
+
+def as_patterns_like(given: Patterns | ArrayLike, like: Patterns) -> Patterns:
+    """Return probes for a network that stores `like`: cells if those are, and else shades."""
+    parts = given if isinstance(given, list | tuple) and given else [given]
+    if like.shades is None or all(isinstance(part, Patterns) for part in parts):
+        patterns = as_patterns(given, like.shape)
+    else:
+        shades = to_shades(given, like.shades)
+        labels, names = (None,) * len(shades), _column_names(given)
+        patterns = Patterns(_no_cells(shades), shades.shape, labels, column_names=names)
+        patterns = patterns.with_shades(shades)
+    if like.shades is None:
+        patterns.check_has_cells("This network")
+        return patterns
+    patterns = patterns.as_shades()
+    assert patterns.shades is not None
+    return patterns.with_shades(patterns.shades.as_probes_for(like.shades))
 
 
 def as_shape(given: Shape | int) -> Shape:
@@ -433,7 +531,7 @@ def to_cells(bitmaps: ArrayLike) -> tuple[Cells, Shape]:
     if values.ndim not in (1, 2, 3) or not values.size or values.dtype.kind not in "biuf":
         raise AssocError(
             "Patterns are a (count, cells) or (count, rows, columns) array of numbers. "
-            "To read a file, use read_patterns."
+            "To read a file, use read_patterns. Colours are for the continuous model."
         )
     shape = (values.shape[1], values.shape[2]) if values.ndim == 3 else (1, values.shape[-1])
     cells = as_cells(values == 1)
@@ -444,11 +542,30 @@ def to_cells(bitmaps: ArrayLike) -> tuple[Cells, Shape]:
         if rest.any() and not (rest == -1).all():
             raise AssocError(
                 "Patterns hold +1 and -1, or 1 and 0, and no other value. Write an unknown cell "
-                "as NaN, and divide shades first, as in `shades > 0.5`."
+                "as NaN, and divide shades first, as in `shades > 0.5`. The continuous model keeps "
+                "them, as from_array does with shades=True."
             )
     if unknown.any():
         cells *= ~unknown
     return cells.reshape(-1, shape[0] * shape[1]), shape
+
+
+def to_shades(arrays: Any, like: Shades | None = None) -> Shades:
+    """Copy an array of real values, or a list of pictures. NaN and masked values are unknown."""
+    is_list = isinstance(arrays, list | tuple) and all(np.ndim(each) > 1 for each in arrays)
+    stacks = []
+    for array in arrays if is_list and arrays else [arrays]:
+        values, unknown = _values_and_mask(array)
+        values = _as_floats(values) if values.dtype.kind == "O" else values
+        if not (values.ndim and values.size) or values.dtype.kind not in "biuf":
+            raise AssocError("Shades are an array of numbers. To read a file, use read_patterns.")
+        values = np.where(unknown, np.nan, values) if unknown.any() else values.copy()
+        stacks.append(values[None] if is_list else as_stack(values, like))
+    return Shades.of(stacks)
+
+
+def _no_cells(shades: Shades) -> Cells:
+    return np.empty((len(shades), 0), np.int8)
 
 
 def is_missing(value: object) -> bool:

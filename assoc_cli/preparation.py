@@ -7,6 +7,7 @@ keep it, and so does their weight file, so that every probe is prepared as they 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import zip_longest
 from numbers import Real
 from typing import Any, Literal, Self
@@ -55,6 +56,28 @@ class Pictures:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def has_greys(self) -> bool:
+        """Whether there are more than two shades."""
+        return self.values.dtype != np.int8 and len(np.unique(self._sample)) > 2
+
+    @property
+    def are_photographs(self) -> bool:
+        """Whether they are images with many shades, and not just at the edges of strokes."""
+        shades = self._sample
+        if not self.is_image or len(np.unique(shades)) < 32:
+            return False
+        places = (shades - shades.min()) / np.ptp(shades)
+        return bool(((places > 0.1) & (places < 0.9)).mean() > 0.4)
+
+    @cached_property
+    def _sample(self) -> Numbers:
+        """The known shades on a coarse grid."""
+        steps = (slice(None, None, 1 + side // 64) for side in self.values.shape[:3])
+        shades = self.values[*steps]
+        shades = shades.sum(axis=3, dtype=np.float32) if shades.ndim == 4 else shades
+        return shades[shades == shades]
+
     def folded(self, shape: Shape) -> Self:
         """Fold each vector into rows, if it has as many values as `shape` has cells."""
         if 1 not in self.shape or math.prod(self.shape) != math.prod(shape):
@@ -84,12 +107,14 @@ class Preparation:
         fit: whether to crop each picture to its ink, and scale that into the shape instead.
         cutoff: the shade that divides on from off, or 'mean' for each picture's own mean.
         ink: what is on: 'black' or 'white' among shades, and else the symbols or the number.
+        shades: whether to keep the shades and colours, for a continuous network, and cut nothing.
     """
 
     shape: Shape | None = None
     fit: bool = False
     cutoff: Cutoff | None = None
     ink: str | None = None
+    shades: bool = False
 
     def __post_init__(self) -> None:
         ink, cutoff = self.ink, self.cutoff
@@ -100,6 +125,9 @@ class Preparation:
         is_number = isinstance(cutoff, Real) and math.isfinite(cutoff)
         if not is_number and cutoff not in (None, "mean"):
             raise AssocError(f'`cutoff=` takes a number, or `cutoff="mean"`, not {cutoff}.')
+        cutting = {"cutoff": cutoff is not None, "fit": self.fit, "ink": ink != self.symbols}
+        for name in filter(cutting.get, cutting) if self.shades else ():
+            raise AssocError(f"`{name}=` makes cells of a picture, and its shades are being kept.")
 
     @property
     def settings(self) -> dict[str, Any]:

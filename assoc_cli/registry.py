@@ -62,6 +62,7 @@ MODELS = {
     "hamming": "models.hamming:Hamming",
     "dense": "models.dense:Dense",
     "classifier": "models.classifier:Classifier",
+    "continuous": "models.continuous:ContinuousMemory",
 }
 
 DEFAULT_MODEL = "hopfield"
@@ -76,7 +77,7 @@ OPTIONS = {
     "margin": RuleOption(float, "X", "The margin x_i h_i to reach, for perceptron (10)."),
     "repeats": RuleOption(int, "LIST", "Each pair's weight, for the multiple rule.", True),
     "inhibition": RuleOption(float, "X", "MAXNET's lateral inhibition, for hamming."),
-    "beta": RuleOption(float, "X", "The inverse temperature, for the exponential rule (4)."),
+    "beta": RuleOption(float, "X", "The inverse temperature, for exponential (4) or softmax."),
     "degree": RuleOption(int, "N", "The power of the overlaps, for the polynomial rule (3)."),
 }
 
@@ -134,6 +135,8 @@ RULES = (
     Rule("dense", "polynomial", "models.dense:polynomial", ("degree",), law="polynomial"),
     Rule("dense", "max", "models.dense:maximum"),
     Rule("classifier", "ridge", "models.classifier:ridge"),
+    Rule("continuous", "robust", "models.continuous:robust"),
+    Rule("continuous", "softmax", "models.continuous:softmax", ("beta",)),
 )
 
 
@@ -146,6 +149,11 @@ def model_class(model: str) -> type["Network"]:
 def any_takes_targets(*models: str | None) -> bool:
     """Tell whether one of these models pairs its patterns with targets."""
     return any(model_class(model).takes_targets for model in models if model)
+
+
+def all_take_shades(*models: str | None) -> bool:
+    """Tell whether there are models, and each stores real values and not cells."""
+    return bool(models) and all(model and model_class(model).takes_shades for model in models)
 
 
 def rules_of(model: str) -> dict[str, Rule]:

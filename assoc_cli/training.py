@@ -11,6 +11,7 @@ from .dynamics.settings import Tie, Update
 from .experiments.checkup import is_trained_for_noise, measure
 from .network import Network, Progress
 from .patterns import Patterns, as_patterns
+from .registry import all_take_shades
 from .rules.custom import refuses_shared_names
 from .rules.recipe import Recipe, RuleChoice
 from .rules.training import follow, paired_for
@@ -37,9 +38,10 @@ def train(
     """Store patterns in a new network.
 
     Args:
-        patterns: patterns, or a (P, N) or (P, rows, columns) array.
-        model: hopfield, bam, hamming, dense or classifier. By default it is hopfield, or for
-            patterns with classes, classifier.
+        patterns: patterns, or a (P, N) or (P, rows, columns) array. A continuous network takes
+            any real values, (P, rows, columns, 3) too, or a list of pictures of mixed sizes.
+        model: hopfield, bam, hamming, dense, classifier or continuous. By default it is hopfield,
+            or for patterns with classes, classifier.
         rule: a rule's name, or your own function. That takes the (P, N) patterns as floats, and
             then a BAM's targets, and returns the matrix, or the matrix and its thresholds.
         targets: a BAM's other side. With none, each pattern gets a one-hot code.
@@ -58,7 +60,7 @@ def train(
     >>> network.weights[0].tolist(), network.stable.tolist()
     ([0.0, 0.0, 0.0, -0.5], [True, True])
     """
-    given = as_patterns(patterns)
+    given = as_patterns(patterns, shades=all_take_shades(model))
     if classes is not None:
         given = given.with_classes(np.ravel(classes).tolist())
     recipe = Recipe(model, rule, options, update, tie)

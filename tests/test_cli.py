@@ -147,14 +147,14 @@ def test_the_same_bytes_with_any_jobs(assoc, line):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("kind", ["table", "json", "csv"])
 def test_every_model_works_in_every_command(assoc, model, kind):
+    of_cells = ["inspect --matrix --samples 5", "attractors --samples 20"]
     for line in (
         f"train letters --model {model}",
         "recall --noise 0.1 --erase 0.1",
         "noise-sweep --noise 0.1,0.4 --trials 5 --per-pattern",
         f"capacity --model {model} --neurons 20 --trials 1",
-        "inspect --matrix --samples 5",
-        "attractors --samples 20",
         "patterns weights.npz",
+        *(["inspect --matrix"] if model == "continuous" else of_cells),
     ):
         result = assoc(f"{line} --format {kind}")
         assert (result.code, result.err) == (0, "")
@@ -268,7 +268,7 @@ BAD_INPUT = {
     "noise-sweep --noise 0:1:1e-9": "at most 10,000",
     "noise-sweep --noise 0:1:0.001 --cut 0:1:0.001": "1,002,001",
     "noise-sweep --trials 100000000000": "the limit",
-    "noise-sweep --rule hebb": "without patterns",
+    "noise-sweep --shape 3x3": "without patterns",
     "noise-sweep letters -w weights.npz": "--weights",
     "noise-sweep letters --model hamming --update sync": "hamming",
     "noise-sweep letters --model dense --cut 0.1": "no links",

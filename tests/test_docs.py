@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -42,6 +43,8 @@ def test_commands_run(assoc, page):
     for name, text in re.findall(SAVED_FILE, page.read_text(encoding="utf-8"), re.M | re.S):
         Path(name).write_text(text, encoding="utf-8")
     lines = "".join(blocks(page, "sh")).splitlines()
+    for script in re.findall(r"^python (\w+\.py)$", "\n".join(lines), re.M):
+        runpy.run_path(script)
     output = "".join(run_line(assoc, line) for line in lines if line.startswith("assoc"))
     for sample in blocks(page, "output"):
         assert sample in output

@@ -251,12 +251,12 @@ def test_a_pair_is_stable_just_when_both_sides_bring_it_back(rule):
 
 @pytest.mark.slow
 def test_a_probe_does_not_depend_on_its_batch(trained):
-    probes = assoc.corrupt(trained.patterns.take([0, 1, 2] * 400), noise=0.4).cells
+    probes = assoc.corrupt(trained.patterns.take([0, 1, 2] * 400), noise=0.4)
     for update in orders(trained):
         together = trained.recall(probes, update=update)
         for row in (0, 599, 1199):
             alone = trained.recall(probes[row : row + 1], update=update)
-            assert (alone.run.states[0] == together.run.states[row]).all()
+            assert alone.run.states[0] == pytest.approx(together.run.states[row], abs=1e-9)
             assert alone.steps[0] == together.steps[row]
 
 
@@ -265,7 +265,8 @@ def test_no_rule_lets_the_energy_rise(trained):
         assert trained.recall().energies is None
         return
     for noise in (0.2, 0.5, 1):
-        result = trained.recall(noise=noise, update="steepest")  # Graded passes are no descent.
+        update = "steepest" if trained.space.is_discrete else None  # Graded passes are no descent.
+        result = trained.recall(noise=noise, update=update)
         assert all((np.diff(result.trace(row).energies) <= 1e-9).all() for row in range(3))
 
 

@@ -11,8 +11,8 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 
 from assoc_cli.arrays import NONE
-from assoc_cli.nearest.resizing import resized, working_shape
-from assoc_cli.nearest.views import Gallery
+from assoc_cli.nearest.views import Gallery, working_shape
+from assoc_cli.resizing import resized
 from assoc_cli.threads import on_one_core
 
 

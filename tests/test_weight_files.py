@@ -50,7 +50,11 @@ def test_every_rule_reopens_and_writes_the_same_bytes(rule, path):
     assoc.save(assoc.train(LETTERS, model=rule.model, rule=rule.name), path)
     assert path.read_bytes() == first
     with np.load(path, allow_pickle=False) as plain:
-        assert {"weights", "thresholds", "patterns", "names", "meta"} <= set(plain)
+        assert {"patterns", "names", "meta"} <= set(plain)
+        if rule.model == "continuous":  # whose weights are its pictures, and are not kept twice
+            assert (plain["patterns"][..., 0] == assoc.load(path).patterns.pictures).all()
+            return
+        assert "thresholds" in plain
         assert (plain["weights"] == assoc.load(path).weights).all()
 
 

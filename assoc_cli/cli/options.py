@@ -119,8 +119,8 @@ def _rule_option(option: registry.RuleOption) -> Option:
 HANDOUTS = ("markdown", "latex")
 FORMATS = ("table", "json", "csv", *HANDOUTS)
 UPDATES = ", ".join(get_args(Update))
-RULES = "or your own as FILE.py:FUNCTION. " + " ".join(
-    f"For {model}: {', '.join(rules)}."
+RULES = "or FILE.py:FUNCTION. Defaults are first. " + " ".join(
+    f"{model}: {', '.join(rules)}."
     for model in registry.MODELS
     if len(rules := registry.rules_of(model)) > 1
 )
@@ -131,8 +131,8 @@ PANELS = {
         "weights": Option(
             INPUT, f"A weight file ({DEFAULT_WEIGHTS}) or a typed matrix.", "-w", DEFAULT_WEIGHTS
         ),
-        "model": Option(NAME, f"One of {', '.join(registry.MODELS)}."),
-        "rule": Option(RULE, f"The learning rule, {RULES} The first is the default."),
+        "model": Option(NAME, f"{', '.join(registry.MODELS)}."),
+        "rule": Option(RULE, f"A learning rule, {RULES}"),
         "neurons": Option(whole("N"), "The number of neurons (100)."),
         "outputs": Option(whole("M"), "The size of a BAM's Y layer (the same as X)."),
         "textbook": Option(SWITCH, "Hebb's rule without 1/N, and the textbook's update order."),
@@ -162,6 +162,7 @@ PANELS = {
         "flips": Option(whole("K"), "Flip exactly this many cells."),
         "erase": Option(SHARE, "Make this share of the cells unknown."),
         "cover": Option(SHARE, "Make a band of this share of the rows unknown."),
+        "gaussian": Option(number("SD"), "Add Gaussian noise to shades: black is 0, white is 1."),
         "mask": Option(INPUT, "A picture that marks the probe's unknown cells."),
     },
     "Dynamics": {
@@ -247,7 +248,7 @@ OPTIONS = {name: option for panel in PANELS.values() for name, option in panel.i
 PANEL_OF = {name: heading for heading, panel in PANELS.items() for name in panel}
 
 # Options that go together, under the names of the library's parameters.
-CORRUPTION = ("noise", "flips", "erase", "cover")
+CORRUPTION = ("noise", "flips", "erase", "cover", "gaussian")
 DAMAGE = ("cut", "weight_noise", "asymmetric")
 DYNAMICS = ("update", "order", "tie", "max_steps", "seed")
 RULE_OPTIONS = tuple(registry.OPTIONS)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import AssocError
+from ..errors import AssocError, flag_for
 from .command import Options, command
 from .inputs import random_set, read_selected, select
 from .options import CORRUPTION, FORMATS, PAIRING, READING, choice
@@ -44,6 +44,8 @@ def run(options: Options) -> None:
         emit(options, BundledReport(), {})
         return
     note(options, *patterns.notes)
+    for name in options.given("mix", "invert"):
+        patterns.check_has_cells(flag_for(name))
     if options.mix is not None:
         patterns = mixture(patterns, options.mix)
     if options.invert:
@@ -86,7 +88,7 @@ def _refuse_what_would_be_ignored(options: Options) -> None:
 
 def _read_or_make(options: Options) -> "Patterns | None":
     if options.patterns:
-        return read_selected(options)
+        return read_selected(options, shades=options.gaussian is not None)
     if options.random is not None:
         return select(options, random_set(options, options.random, options.on, options.seed))
     if options.text is not None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from .output import Gate, emit, note, progress, save_patterns
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from ..arrays import Integers, Mask
+    from ..arrays import Integers
     from ..network import Network
     from ..patterns import Patterns
     from ..recall.result import Recall
@@ -60,6 +61,8 @@ def run(options: Options) -> None:
     _refuse_what_would_be_ignored(options)
     intact = open_network(options)
     network = damage(intact, **options.pick(*DAMAGE, "seed"))
+    if not network.space.is_discrete and options.format not in ("json", "csv"):
+        options.refuse("to a table of real values", "numbers")
     presented = _presented(options, network)
     recall = partial(
         network.recall,
@@ -131,7 +134,7 @@ def _presented(options: Options, network: "Network") -> dict[str, Any]:
         more = {"mask": options.mask, "targets": has_targets, "all_variables": True}
         probes = read_files(options, options.probes, like=like, **more)
         if options.mask:
-            _note_unknown(options, probes.cells == 0)
+            _note_unknown(options, probes)
     elif options.random is not None:
         seed = options.seed
         probes = random_patterns(options.random, like.shape, seed=seed, purpose=Purpose.STARTS)
@@ -144,7 +147,7 @@ def _presented(options: Options, network: "Network") -> dict[str, Any]:
 def _typed(options: Options, name: str, network: "Network") -> "Patterns | ArrayLike":
     texts, flag = getattr(options, name), flag_for(name)
     if activations := typed_activations(texts, [layer.size for layer in network.layers]):
-        if options.gain:
+        if options.gain or not network.space.is_discrete:
             return activations
         if any(0 < abs(value) < 1 for vector in activations for value in vector):
             raise AssocError(f"{flag} has a fraction, which only tanh neurons take. Add --gain.")
@@ -165,14 +168,14 @@ def _read_mask(options: Options, own: "Patterns") -> "Patterns":
 
     mask = read_mask(options.mask, own, **options.pick("shape", "ink", "encoding"))
     note(options, *mask.notes)
-    _note_unknown(options, mask.cells > 0)
+    _note_unknown(options, replace(mask, cells=mask.cells.clip(-1, 0)))
     return mask
 
 
-def _note_unknown(options: Options, is_unknown: "Mask") -> None:
-    counts = is_unknown.sum(axis=1)
-    span = " to ".join(f"{count:,}" for count in sorted({counts.min(), counts.max()}))
-    note(options, f"{options.mask} makes {span} of {is_unknown.shape[1]:,} cells unknown.")
+def _note_unknown(options: Options, masked: "Patterns") -> None:
+    counts = masked.shades.unknown_counts() if masked.shades else (masked.cells == 0).sum(axis=1)
+    span = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+    note(options, f"{options.mask} makes {span} of {masked.size:,} cells unknown.")
 
 
 def _expected(options: Options, network: "Network") -> list[str] | bool | None:

@@ -11,7 +11,7 @@ from ..arrays import Shape, as_cells, is_one_hot
 from ..errors import AssocError, counted, listed
 from ..formats.weights import is_weight_file, load
 from ..patterns import Patterns, shape_text
-from ..registry import any_takes_targets
+from ..registry import all_take_shades, any_takes_targets
 from .command import Options
 from .inputs import read_files, read_selected, read_targets, select, with_targets
 from .options import READING
@@ -28,9 +28,9 @@ class Sources:
         networks: those of the weight files among them, by path. Their training is continued.
     """
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, files: list[str] | None = None) -> None:
         self.options = options
-        self.files: list[str] = options.patterns or []
+        self.files: list[str] = files or options.patterns or []
         self.networks = {
             file: load(file).with_text_classes() for file in self.files if is_weight_file(file)
         }
@@ -85,11 +85,12 @@ class Sources:
         from ..experiments.methods import TrainingSet
 
         options, networks = self.options, list(self.networks.values())
-        paired = any_takes_targets(*options.model or [network.model for network in networks])
+        models = options.model or [network.model for network in networks]
+        paired, shades = any_takes_targets(*models), all_take_shades(*models)
 
         @cache
         def read(cutoff: float | str | None) -> Patterns:
-            patterns = self.read(paired, cutoff=cutoff)
+            patterns = self.read(paired, cutoff=cutoff, shades=shades)
             note(options, *patterns.notes)
             return patterns
 
@@ -119,11 +120,11 @@ def _extended(stored: Patterns, new: Patterns, paired: bool) -> Patterns:
 
 def _identities(patterns: Patterns, with_target: bool) -> Iterator[Hashable]:
     """Return each pattern's class, name and cells."""
-    cells = patterns.cells
+    contents: Iterator[Hashable] = patterns.contents()
     if with_target and patterns.targets is not None:
-        cells = np.hstack([cells, patterns.targets])
+        contents = zip(contents, patterns.swapped().contents(), strict=True)
     classes = patterns.classes or patterns.names
-    return zip(classes, patterns.names, (row.tobytes() for row in cells), strict=True)
+    return zip(classes, patterns.names, contents, strict=True)
 
 
 def _names(patterns: Patterns) -> str:
@@ -140,6 +141,7 @@ def _folded(patterns: Patterns, shape: Shape | None) -> Patterns:
     """Fold vectors into rows and columns."""
     if shape is None or shape == patterns.shape:
         return patterns
+    patterns.check_has_cells("--shape")
     if patterns.shape != (1, shape[0] * shape[1]):
         raise AssocError(
             f"{patterns.source} is {shape_text(patterns.shape)}, not {shape_text(shape)}."

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..errors import check_choice, check_count
-from ..registry import any_takes_targets
+from ..errors import AssocError, check_choice, check_count
+from ..registry import all_take_shades, any_takes_targets
 from .command import Options, command
 from .inputs import open_network, random_set, select
 from .options import CONDITIONS, PAIRING, READING, RULE_OPTIONS, SCALING
@@ -51,6 +51,11 @@ def run(options: Options) -> None:
     if isinstance(subjects, list):  # they stay as they are, so --only can choose just the probes
         asked["only"] = options.only
 
+    stored = subjects if isinstance(subjects, list) else getattr(subjects, "networks", ())
+    models = options.model or [network.model for network in stored]
+    if y == "ceiling" and any(all_take_shades(model) for model in models):
+        raise AssocError("Real values have no --y ceiling, as no one distance decodes them best.")
+
     def describe(sweep: "Sweep") -> tuple[SweepReport, dict[str, Any]]:
         note(options, *sweep.notes)
         return SweepReport(sweep, y), _settings(options, sweep)
@@ -68,24 +73,28 @@ def run(options: Options) -> None:
 
 def _subjects(options: Options) -> "list[Network] | TrainingSet":
     """Return the networks to measure as they stand, or else the patterns to train on."""
+    from ..formats.weights import is_weight_file
+
     if options.random is None:
         options.refuse("without --random", "neurons", "on")
     if options.patterns:
         options.refuse("together with patterns to train on", "weights", *RANDOM)
-        return _from_files(options)
+        return _from_files(options, options.patterns)
     if options.random is not None:
         options.refuse("together with --random", "weights")
         return _random(options)
+    if options.given(*TRAINING) and is_weight_file(options.weights):
+        return _from_files(options, [options.weights])
     options.refuse("without patterns to train on", *TRAINING, *PAIRING, *READING, but=["encoding"])
     return [open_network(options)]
 
 
-def _from_files(options: Options) -> "list[Network] | TrainingSet":
+def _from_files(options: Options, files: list[str]) -> "list[Network] | TrainingSet":
     """Take weight files as they stand, unless an option asks for other patterns or training."""
     from ..experiments.sweep import store_the_same
     from .sources import Sources
 
-    sources = Sources(options)
+    sources = Sources(options, files)
     networks = list(sources.networks.values())
     is_retrained = sources.has_pattern_files or options.given(*TRAINING, "targets", "shape")
     if is_retrained or not store_the_same(networks):

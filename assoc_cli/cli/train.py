@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..errors import AssocError
-from ..registry import any_takes_targets
+from ..registry import all_take_shades, any_takes_targets
 from .command import Options, command
 from .inputs import typed_patterns
 from .options import DEFAULT_WEIGHTS, PAIRING, READING, RULE_OPTIONS, UPDATES, Kind
@@ -117,7 +117,9 @@ def _read_patterns(options: Options, recipe: "Recipe", sources: "Sources") -> "P
         unused = ("only", *READING, *PAIRING, "require")
         options.refuse("without patterns", *unused, but=["shape", "encoding"])
         return None
-    patterns = sources.read(any_takes_targets(recipe.model), typed)
+    patterns = sources.read(
+        any_takes_targets(recipe.model), typed, shades=all_take_shades(recipe.model)
+    )
     note(options, *patterns.notes)
     return patterns
 

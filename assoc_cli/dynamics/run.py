@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers
 from ..errors import AssocError
+from ..shades import Shades
 from ..threads import abandoned_flag, cores, thread_pool
 from . import kernel, updates
 from .engines import Engine
@@ -106,6 +107,34 @@ class Decision:
     @property
     def totals(self) -> Integers:
         return np.empty((len(self.starts), 0), np.int64)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Retrieval(Decision):
+    """A `Decision` among real-valued patterns. `other_states` returns the states of every run.
+
+    Attributes:
+        winners: the stored pattern that has the largest part in each result.
+        arrived: whether the run came back to that pattern, and not to a blend or a tie.
+        originals: for each stored pattern, the first that equals it.
+        restore: returns the results as pictures in their stored form, given the probes.
+        energies: those of the final states, if the network has any.
+        blend: names the parts of one run's result, if it can have several.
+    """
+
+    arrived: Mask
+    originals: Indices
+    restore: Callable[[Shades], Shades]
+    energies: Floats | None = None
+    blend: Callable[[int], str] | None = None
+
+    @cached_property
+    def states(self) -> Numbers:
+        return self.other_states()
+
+    @cached_property
+    def changes(self) -> Integers:
+        return self.steps
 
 
 def with_known_cells(states: Cells, starts: Cells) -> Cells:

@@ -57,6 +57,7 @@ class Trace:
         scores: a Hamming network's score for each stored pattern.
         activations: each neuron's output from -1 to 1, in frames where neurons are graded.
         neurons: the position of the neuron that was just updated, or NONE if no single one was.
+        changed: `flipped`, where states hold shades, which only their space can compare.
     """
 
     steps: Integers
@@ -66,6 +67,7 @@ class Trace:
     scores: Floats | None = None
     activations: Floats | None = None
     neurons: Indices | None = None
+    changed: Integers | None = None
 
     def __len__(self) -> int:
         return len(self.steps)
@@ -78,6 +80,8 @@ class Trace:
     @property
     def flipped(self) -> Integers:
         """How many cells differ from the frame before."""
+        if self.changed is not None:
+            return self.changed
         return np.concatenate([[0], (self.states[1:] != self.states[:-1]).sum(axis=1)])
 
 

@@ -130,6 +130,7 @@ def attractors(
     >>> attractors(assoc.train([[1, 1, 0]], rule="hebb")).shares
     {'stored': 0.5, 'inverse': 0.5}
     """
+    network.require_cells("Listing attractors")
     asked = Dynamics(update=update, order=order, tie=tie, max_steps=max_steps, seed=seed)
     dynamics = network.resolve(asked)
     size, cells = network.patterns.size, network.stored.shape[1]

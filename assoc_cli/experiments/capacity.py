@@ -45,6 +45,7 @@ from .trials import (
 from .workers import Interrupted, workers
 
 DEFAULT_NEURONS = 100
+MAX_ERROR = 0.01
 DEFAULT_RULE = "hebb"  # where the model has it
 COUNTS = ("load", "count")
 
@@ -150,11 +151,12 @@ def capacity(
     count: Levels = None,
     trials: Levels = 5,
     success: Levels = 0.5,
-    max_error: Levels = 0.01,
+    max_error: Levels = MAX_ERROR,
     noise: Levels = None,
     flips: Levels = None,
     erase: Levels = None,
     cover: Levels = None,
+    gaussian: Levels = None,
     cut: Levels = None,
     weight_noise: Levels = None,
     asymmetric: bool = False,
@@ -182,7 +184,8 @@ def capacity(
         trials: networks for each count, or with `patterns`, probes for each of them.
         success, max_error: a count passes if this share of the patterns comes back with at most
             this share of wrong bits.
-        noise, flips, erase, cover, update, tie, max_steps, temperature, gain: see `Network.recall`.
+        noise, flips, erase, cover, gaussian, update, tie, max_steps, temperature, gain: see
+            `Network.recall`.
         cut, weight_noise, asymmetric: see `damage`.
 
     >>> capacity(rule="projection", neurons=20)
@@ -199,7 +202,8 @@ def capacity(
         raise AssocError("`load=` and `count=` say the same thing. Give one of them.")
     reading = {} if source is None else source.options
     asked = {**methods.names, **sizes, **reading, "noise": noise, "flips": flips, "erase": erase}
-    asked |= {"cover": cover, "temperature": temperature, "cut": cut, "weight_noise": weight_noise}
+    asked |= {"cover": cover, "gaussian": gaussian}
+    asked |= {"temperature": temperature, "cut": cut, "weight_noise": weight_noise}
     asked |= {**methods.options, "update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
     asked |= {"success": success, "max_error": max_error, "trials": trials, "seed": seed}
     asked |= {"load": load, "count": count}
@@ -291,6 +295,11 @@ class Study:
         self.condition = Condition.at(point, asymmetric=asymmetric)
         self.neurons, self.outputs = _layers(given, point)
         rule, widest = method.rule, max(self.neurons, self.outputs)
+        if model_class(rule.model).takes_shades and point["max_error"] != MAX_ERROR:
+            raise AssocError(
+                f"`max_error=` has no meaning for a {rule.model} network, which is judged by "
+                "whether the right pattern came back."
+            )
         if rule.most_neurons:
             check_layer_fits(rule.name, widest, rule.most_neurons)
         self.condition.corruption.counts(self.neurons)
@@ -508,7 +517,7 @@ def _scores(probed: Indices, max_error: float, verdict: Verdict) -> dict[str, Nu
         # Why a pattern's wrong bits may not be what decides, for a report to say.
         "copy": is_back & ~is_new,
         "by_code": is_back & ~is_close,
-        "not_nearest": is_close & ~is_back & ~is_moving,
+        "not_nearest": is_close & ~is_back & ~is_moving & network.space.is_discrete,
         "cut_short": verdict.is_cut_short,
         "stores_nothing": np.full(len(verdict), keeps_any_state),
     }

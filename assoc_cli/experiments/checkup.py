@@ -30,11 +30,12 @@ class Sample(NamedTuple):
     Attributes:
         rate: the share that it recalled.
         ceiling: the share whose nearest stored pattern is right, which no network beats on average.
+            Real values have none.
     """
 
     noise: float
     rate: float
-    ceiling: float
+    ceiling: float | None
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,10 @@ class Checkup:
 
 def check(network: Network) -> Checkup:
     """Find which patterns a network holds, and measure it if it was trained for noisy probes."""
+    if not network.space.is_discrete:  # where one wrong cell is no test
+        sample = measure(network) if _has_default_rule(network) else None
+        stable = network.stable
+        return Checkup(stable[None], stable, np.zeros_like(stable), False, sample)
     sample = measure(network) if is_trained_for_noise(network) else None
     held = _held(network)
     return Checkup(held, *_try_single_flips(network, held), sample)
@@ -88,8 +93,11 @@ def _held(network: Network) -> Mask:
 
 def is_trained_for_noise(network: Network) -> bool:
     """Tell whether it has weights from the default rule, which aims at the ceiling."""
-    default = next(iter(rules_of(network.model).values()))
-    return network.wiring is not None and network.rule == default
+    return network.wiring is not None and _has_default_rule(network)
+
+
+def _has_default_rule(network: Network) -> bool:
+    return network.rule == next(iter(rules_of(network.model).values()))
 
 
 def sample_size(network: Network) -> int:
@@ -106,8 +114,13 @@ def measure(network: Network, count: int | None = None) -> Sample:
     """Recall `count` noisy probes, which are the same for any network of the same patterns."""
     patterns, rng = network.patterns, generator(0, Purpose.NOISE)
     rows = np.resize(rng.permutation(len(patterns)), count or sample_size(network))
-    probes = Corruption(noise=NOISE).apply(patterns.cells[rows], patterns.shape, rng)
+    layer, space = network.layers[0], network.space
+    probes = Corruption(noise=NOISE).apply(
+        network.stored[rows, layer.cells], layer.shape, rng, space
+    )
     verdict = judge(network, network.resolve(Dynamics()), network.starts(probes), rows)
+    if not space.is_discrete:
+        return Sample(NOISE, float(verdict.is_correct.mean()), None)
     best = ceiling(probes, patterns.cells, rows, answer_kinds(patterns, network.stored))
     return Sample(NOISE, float(verdict.is_correct.mean()), float(best.mean()))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Indices, overlaps
+from ..arrays import Floats, Indices
 from ..display import Table
 from ..dynamics.settings import Dynamics, Tie, Update
 from ..errors import check_count, counted
@@ -61,9 +61,10 @@ class Inspection(Table):
     @cached_property
     def overlaps(self) -> Floats:
         """The overlap of each of `patterns` with each, on the inspected side, from -1 to 1."""
-        cells = self.network.presented(self.dynamics.reverse).cells[self.positions]
+        network = self.network
+        cells = network.stored[self.positions, network.layers[self.dynamics.reverse].cells]
         check_matrix_fits(len(cells), len(cells), "Compare fewer patterns, with `only=`.")
-        return overlaps(cells, cells) / np.float64(cells.shape[1])
+        return network.space.overlap_table(cells, cells)
 
     def __repr__(self) -> str:
         stable = sum(each.stable for each in self.patterns)
@@ -96,6 +97,8 @@ def inspect(
     >>> [(each.radius, each.exhaustive) for each in inspect(network).patterns]
     [(1, True), (1, True)]
     """
+    if samples is not None:
+        network.require_cells("`samples=`")
     check_count("samples", samples, 1, MOST_CELLS // network.stored.shape[1])
     asked = Dynamics(
         update=update, order=order, tie=tie, max_steps=max_steps, reverse=reverse, seed=seed
@@ -107,12 +110,12 @@ def inspect(
     positions = np.arange(0, count, count // SAMPLE if count > ALL_UP_TO else 1)
     if only is not None:
         positions = np.array(network.patterns.find(only), int)
-    effort, rows = (
-        share_budget(layer, len(positions), samples),
-        positions[network.stable[positions]],
-    )
-    found = reporting(radii(layer, rows, effort), progress, len(rows))
-    bounds = dict(zip(rows, found, strict=True))
+    rows, tried = positions[network.stable[positions]], 0
+    bounds: dict[int, Radius | None] = dict.fromkeys(rows)
+    if network.space.is_discrete:  # A radius counts flips.
+        effort = share_budget(layer, len(positions), samples)
+        found = reporting(radii(layer, rows, effort), progress, len(rows))
+        bounds, tried = dict(zip(rows, found, strict=True)), effort.samples
     margins, energies = (
         [None] * count if values is None else values.tolist()
         for values in (network.margins(), network.energy(network.stored))
@@ -123,7 +126,7 @@ def inspect(
         )
         for at in positions.tolist()
     ]
-    return Inspection(network, layer.dynamics, effort.samples, patterns, positions)
+    return Inspection(network, layer.dynamics, tried, patterns, positions)
 
 
 def _with_radius(pattern: InspectedPattern, radius: Radius | None) -> InspectedPattern:

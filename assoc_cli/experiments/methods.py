@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..errors import AssocError, listed
 from ..network import Network
 from ..patterns import Patterns, as_patterns
-from ..registry import OPTIONS, Rule, check_options, rules_of
+from ..registry import OPTIONS, Rule, all_take_shades, check_options, rules_of
 from ..rules.custom import option_parameters
 from ..rules.recipe import Recipe, RuleChoice
 from ..rules.training import apply_rule, paired_for, storable
@@ -58,6 +58,11 @@ def labelled(
     given: Any, models: Choices, targets: Patterns | ArrayLike | None, classes: ArrayLike | None
 ) -> Any:
     """Give patterns their `targets` and `classes`, as `train` does, if there are any."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    is_array = given is not None and not isinstance(given, TrainingSet)
+    is_array = is_array and not any(isinstance(part, Network) for part in parts)
+    if is_array and all_take_shades(*as_list("model", models)):
+        given = as_patterns(given, shades=True)
     if targets is None and classes is None:
         return given
     if given is None:

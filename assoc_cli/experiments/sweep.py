@@ -24,7 +24,7 @@ from ..errors import AssocError, check_count
 from ..nearest.search import answer_kinds
 from ..network import Network, Progress
 from ..noise import Purpose, generator
-from ..patterns import Patterns
+from ..patterns import Patterns, shape_text
 from ..recall.judge import OUTCOMES, Outcome, Verdict
 from ..registry import Rule
 from ..rules.custom import refuses_shared_names
@@ -61,6 +61,8 @@ from .workers import Interrupted, workers
 DEFAULT_NOISE = tuple(step / 20 for step in range(11))
 DEFAULT_TRIALS = (100, 50, 20, 10, 5, 2)  # the first that makes fewer than USUAL_PROBES, or 1
 USUAL_PROBES = 3000  # at one point
+USUAL_VALUES = 2**20  # of real values at one point, in as many probes as lie between these:
+USUAL_REAL_PROBES = 16, 500
 MOST_PROBED = 5000  # patterns, unless the trials are given
 
 ENDINGS = OUTCOMES[: Outcome.REJECTED]
@@ -82,7 +84,8 @@ class SweepRow(Result):
     Attributes:
         level: the value of the sweep's `axis`.
         rate, low, high: the share that was right, and its 95% interval.
-        ceiling: the nearest-pattern decoder's rate on the same probes.
+        ceiling: the nearest-pattern decoder's rate on the same probes. Among real values no one
+            distance is the best decoder, and there is none.
         sets: how many sets of patterns the probes came from.
         overlap: its mean.
         wrong_bits: how many probes ended with each number of wrong cells.
@@ -102,7 +105,7 @@ class SweepRow(Result):
     bit_error: float
     wrong_bits: Mapping[int, int]
     outcomes: Mapping[str, int]
-    ceiling: float
+    ceiling: float | None
     overlap: float
     theory: float | None
     mistaken_for: Mapping[str, int]
@@ -127,6 +130,7 @@ def noise_sweep(
     flips: Levels = None,
     erase: Levels = None,
     cover: Levels = None,
+    gaussian: Levels = None,
     temperature: Levels = None,
     cut: Levels = None,
     weight_noise: Levels = None,
@@ -158,8 +162,8 @@ def noise_sweep(
 
     Args:
         networks: one or more networks that store the same patterns, or patterns to train on.
-        noise, flips, erase, cover, temperature, cut, weight_noise: see `Network.recall` and
-            `damage`. With none of them, the noise goes from 0 to 0.5.
+        noise, flips, erase, cover, gaussian, temperature, cut, weight_noise: see `Network.recall`
+            and `damage`. With none of them, the noise goes from 0 to 0.5.
         trials: by default 100, or with 30 patterns or more, fewer.
         only: the names of the stored patterns to probe; by default, all.
         per_pattern: give each stored pattern a row of its own.
@@ -173,7 +177,8 @@ def noise_sweep(
     [(1, 0, 1.0), (1, 1, 1.0), (4, 0, 0.0), (4, 1, 0.0)]
     """
     levels: dict[str, Any] = {"noise": noise, "flips": flips, "erase": erase, "cover": cover}
-    levels |= {"temperature": temperature, "cut": cut, "weight_noise": weight_noise}
+    levels |= {"gaussian": gaussian, "temperature": temperature}
+    levels |= {"cut": cut, "weight_noise": weight_noise}
     if all(value is None for value in levels.values()):
         levels["noise"] = DEFAULT_NOISE
     running: dict[str, Any] = {"update": update, "tie": tie, "max_steps": max_steps, "gain": gain}
@@ -267,16 +272,24 @@ class Setup(NamedTuple):
         patterns, condition = network.patterns, Condition.at(point, **switches)
         condition.corruption.counts(network.presented(switches["reverse"]).size)
         probed = np.arange(len(patterns)) if only is None else np.array(patterns.find(only))
-        is_sample = "trials" not in point and not per_pattern and len(probed) > MOST_PROBED
+        most, probes = MOST_PROBED, USUAL_PROBES
+        if not network.space.is_discrete:  # A probe takes milliseconds, and a large one far more.
+            most = probes = int(
+                np.clip(USUAL_VALUES // network.stored.shape[1], *USUAL_REAL_PROBES)
+            )
+        is_sample = "trials" not in point and not per_pattern and len(probed) > most
         if is_sample:
-            probed = generator(point["seed"], Purpose.STARTS).permutation(probed)[:USUAL_PROBES]
-        usual = next((each for each in DEFAULT_TRIALS if each * len(probed) < USUAL_PROBES), 1)
+            probed = generator(point["seed"], Purpose.STARTS).permutation(probed)[:probes]
+        usual = next((each for each in DEFAULT_TRIALS if each * len(probed) < probes), 1)
         point = {**point, "trials": point.get("trials", usual)}
         return cls(point, network, condition, probed, per_pattern, is_random, is_sample)
 
     def notes(self) -> Iterator[str]:
         """Yield notes for the user, on noise that rounds to nothing and on sampling."""
         yield from self.condition.notes(self.cells)
+        if (shades := self.network.patterns.shades) and shades.are_resized:
+            frame = shape_text(self.network.layers[0].shape)
+            yield f"The pictures are resized to {frame} before they are corrupted."
         if self.is_sample:
             yield f"{len(self.probed):,} patterns were picked at random. `trials=` probes them all."
 
@@ -333,7 +346,7 @@ class Setup(NamedTuple):
             score=partial(_scores, self.condition.is_clean(self.cells)),
             is_random=self.is_random,
             per_pattern=self.per_pattern,
-            has_ceiling=True,
+            has_ceiling=self.network.space.is_discrete,
         )
 
     def rows(self, tally: Tally, axis: str) -> list[SweepRow]:
@@ -362,7 +375,7 @@ class Setup(NamedTuple):
                 bit_error=own.mean("bit_error"),
                 wrong_bits=own.histogram("wrong_bits"),
                 outcomes={name: int(own.total(name)) for name in ENDINGS},
-                ceiling=own.mean("ceiling"),
+                ceiling=own.mean("ceiling") if "ceiling" in own.names else None,
                 overlap=own.mean("overlap"),
                 theory=theory,
                 mistaken_for=dict(mistakes.most_common()),
@@ -403,7 +416,7 @@ def _bundles(setups: Sequence[Setup], grid: Grid) -> list[Bundle]:
     def question(network: Network, reverse: bool) -> Hashable:
         """Return a key that is equal for networks with the same probes and right answers."""
         shown, answers = network.presented(reverse), answer_kinds(network.patterns, network.stored)
-        return shown.shape, shown.cells.tobytes(), answers.tobytes()
+        return shown.shape, tuple(shown.contents()), answers.tobytes()
 
     def probes_of(at: int) -> Hashable:
         setup = setups[at]
@@ -445,7 +458,7 @@ def _network(at_points: Sequence[Network], key: int | Callable[[], Network]) -> 
 
 def store_the_same(networks: Sequence[Network]) -> bool:
     """Tell whether all were trained on the same patterns."""
-    return all(np.array_equal(each.patterns.cells, networks[0].patterns.cells) for each in networks)
+    return len({tuple(each.patterns.contents()) for each in networks}) < 2
 
 
 def _networks_among(given: Any) -> list[Network]:

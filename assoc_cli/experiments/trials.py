@@ -52,7 +52,8 @@ class Condition(NamedTuple):
 
     def is_clean(self, cells: int) -> bool:
         """Tell whether a probe of so many cells is its pattern, untouched."""
-        return not (any(self.corruption.counts(cells)) or self.corruption.cover)
+        corruption = self.corruption
+        return not (any(corruption.counts(cells)) or corruption.cover or corruption.gaussian)
 
     def starts_near(self, cells: int) -> bool:
         """Tell whether a probe overlaps its pattern by far more than a random state would."""
@@ -114,7 +115,8 @@ def run_trials(find_network: Callable[[Any], Network], trials: Iterable[Trial]) 
 def _batches(networks: Sequence[Network], trial: Trial) -> Iterator[list[Tally]]:
     """Corrupt, recall and count, one batch of probes after the other."""
     corruption, damage, asked = trial.condition
-    stored = networks[0].presented(asked.reverse)
+    layer, space = networks[0].layers[asked.reverse], networks[0].space
+    stored = np.ascontiguousarray(networks[0].stored[:, layer.cells])
     rng = generator(asked.seed, Purpose.NOISE, *trial.noise_key)
     for draw, first in enumerate(trial.probes, trial.damage_key):
         numbers = np.arange(first, min(first + trial.probes.step, trial.probes.stop))
@@ -122,11 +124,11 @@ def _batches(networks: Sequence[Network], trial: Trial) -> Iterator[list[Tally]]
         expected = trial.probed[turns]
         # Each probe has a random stream of its own, so that runs differ even with no noise.
         streams = fresh_streams(rng, len(expected))
-        probes = corruption.apply(stored.cells[expected], stored.shape, rng)
+        probes = corruption.apply(stored[expected], layer.shape, rng, space)
         shared: dict[str, Numbers] = {}
         if trial.has_ceiling:
             answers = answer_kinds(networks[0].patterns, networks[0].stored)
-            shared["ceiling"] = ceiling(probes, stored.cells, expected, answers)
+            shared["ceiling"] = ceiling(probes, stored, expected, answers)
         found = []
         for whole in networks:
             network = whole.damaged(damage, asked.seed, draw)
@@ -146,9 +148,10 @@ def _count(verdict: Verdict, scores: dict[str, Numbers], trial: Trial, turns: In
     """Tally a batch, with the scores that both experiments have."""
     condition, overlaps = trial.condition, verdict.overlaps
     cells = verdict.network.layers[verdict.dynamics.reverse].size
+    size = sum(layer.size for layer in verdict.network.layers)
     if condition.dynamics.temperature is not None and not condition.starts_near(cells):
         overlaps = np.abs(overlaps)  # or runs that reach the inverse would cancel the others
-    scores |= {"overlap": overlaps, "bit_error": verdict.wrong_bits / verdict.starts.shape[1]}
+    scores |= {"overlap": overlaps, "bit_error": verdict.wrong_bits / size}
     histograms = {"wrong_bits": verdict.wrong_bits}
     if trial.per_pattern:
         is_wrong = verdict.codes == Outcome.WRONG
@@ -162,9 +165,11 @@ def _count(verdict: Verdict, scores: dict[str, Numbers], trial: Trial, turns: In
 
 def _involves_chance(verdict: Verdict, condition: Condition) -> bool:
     """Tell whether the result is random, so that it needs a confidence interval."""
-    corruption, dynamics = condition.corruption, verdict.dynamics
+    corruption, dynamics, space = condition.corruption, verdict.dynamics, verdict.network.space
     rows, columns = verdict.network.layers[dynamics.reverse].shape
     lines = rows if rows > 1 else columns
+    if corruption.gaussian or (corruption.counts(rows * columns)[0] and not space.is_discrete):
+        return True
     if any(0 < count < rows * columns for count in corruption.counts(rows * columns)):
         return True
     if 0 < share_of(corruption.cover or 0, lines) < lines or dynamics.temperature:

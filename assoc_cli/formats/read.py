@@ -17,6 +17,7 @@ from ..errors import AssocError, check_choice, counted, listed
 from ..labels import MaskPairing
 from ..patterns import MAX_CELLS, Patterns, shape_text
 from ..preparation import DARK_BACKGROUND, Cutoff, Pictures, Preparation, touched
+from ..shades import check_fits
 from .files import STDIN, display_name, locate, read_bytes
 from .patterns.folders import pattern_files
 from .patterns.pairing import pair_by_names
@@ -49,6 +50,7 @@ def read_patterns(
     like: Patterns | None = None,
     mask: str | Path | Patterns | None = None,
     all_variables: bool = False,
+    shades: bool = False,
 ) -> Patterns:
     """Read the patterns in files, folders, '-' for stdin, or bundled sets, in the order given.
 
@@ -69,6 +71,7 @@ def read_patterns(
             picture, and is resized and fitted with it. Every cell that it touches is unknown. Give
             one for all, or one for each probe, under its name or in order.
         all_variables: whether to read a program's probes too, and not only its patterns.
+        shades: whether to keep shades, colours and sizes, for a continuous network.
 
     >>> read_patterns("letters").names
     ('A', 'B', 'C')
@@ -80,6 +83,7 @@ def read_patterns(
         fit=bool(fit),
         cutoff=float(cutoff) if isinstance(cutoff, Real) else cutoff,
         ink=None if ink is None else str(ink),
+        shades=bool(shades),
     )
     check_choice("layout", layout, get_args(Layout))
     options = Source(
@@ -92,6 +96,7 @@ def read_patterns(
         expected_shape=None if like is None else like.shape,
         all_variables=all_variables,
         stored=None if like is None else like.cells,
+        stored_shades=None if like is None else like.shades,
     )
     notes: list[str] = []
     if mask is not None:
@@ -132,7 +137,11 @@ def read_mask(
     notes: list[str] = []
     parts = _read_masks(source, options, notes)
     for at, part in enumerate(parts):
-        if part.size != like.size and (options.preparation.shape or options.preparation.fit):
+        if (
+            part.size != like.size
+            and not like.shades
+            and (options.preparation.shape or options.preparation.fit)
+        ):
             notes.append(f"The mask was resized to {shape_text(like.shape)}.")
             marks = np.array([touched(bitmap > 0, like.shape).ravel() for bitmap in part.bitmaps])
             parts[at] = replace(part, cells=as_cells(marks), shape=like.shape, column_names=None)
@@ -219,7 +228,7 @@ def _read_parts(
 
     parts: list[Patterns] = []
     noted: dict[str, list[str]] = {}
-    count, cells, fruitful = 0, 0, set()
+    count, cells, nbytes, fruitful = 0, 0, 0, set()
     for file, where, class_name, folder in files:
         source = replace(options, where=where, notes=[], variables={}, first=count)
         source.class_name = class_name
@@ -237,6 +246,7 @@ def _read_parts(
         parts.append(replace(part, source=where, notes=()))
         count += len(part)
         source.limit(cells := cells + part.cells.size, MAX_CELLS, "cells with the files before")
+        check_fits(nbytes := nbytes + (part.shades.nbytes if part.shades else 0))
         for note in dict.fromkeys(() if file in bundled else source.notes):
             noted.setdefault(note, []).append(where)
     for note, (first, *others) in noted.items():
@@ -275,11 +285,12 @@ def _read_in_either_notation(data: bytes, suffix: str, source: Source) -> Patter
     inherited = source.inherited
     try:
         patterns = _read_data(data, suffix, replace(source))
-        if inherited.symbols and not source.given.ink and patterns.cells.max() <= 0:
+        is_blank = not patterns.shades and patterns.cells.max() <= 0
+        if inherited.symbols and not source.given.ink and is_blank:
             return _read_data(data, suffix, replace(source, inherited=replace(inherited, ink=None)))
         return patterns
     except AssocError as error:
-        if (bare := Preparation(fit=inherited.fit)) == inherited:
+        if (bare := Preparation(fit=inherited.fit, shades=inherited.shades)) == inherited:
             raise
         try:
             return _read_data(data, suffix, replace(source, inherited=bare))
@@ -371,6 +382,10 @@ def _stored_patterns(path: str | Path, source: Source) -> Patterns | None:
     source.used.add("shape")
     source.used.add("ink")  # It is kept, for the probes.
     source = replace(source, inherited=Preparation())
+    if patterns.shades is not None:
+        if source.given.shape or source.masks:
+            raise source.error("`shape=` and `mask=` are not applied to its stored pictures.")
+        return patterns
     source.declare(patterns.shape)
     patterns = patterns if source.wants_targets else patterns.without_targets()
     patterns = replace(patterns, shape=source.declared or patterns.shape)

@@ -17,6 +17,7 @@ from ..network import Network, Training
 from ..patterns import Patterns
 from ..preparation import Preparation
 from ..registry import OPTIONS, find_rule, model_class
+from ..shades import Shades
 from .files import atomic_write, check_writable
 from .npy import read_array
 
@@ -47,7 +48,7 @@ def save(network: Network, path: str | Path, *, force: bool = False) -> None:
     }
     arrays: dict[str, Any] = {
         "meta": np.array(json.dumps(meta, default=_as_json, skipkeys=True)),
-        "patterns": patterns.cells,
+        **({"patterns": patterns.cells} if patterns.shades is None else _packed(patterns.shades)),
         "names": np.array(patterns.names, np.str_),
         "named": np.array([label is not None for label in patterns.labels], np.bool_),
     }
@@ -192,7 +193,11 @@ def _is_value_of(name: str, value: Any) -> bool:
 
 
 def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: str) -> Patterns:
-    cells, shape = _bitmaps(archive, "patterns", None, meta["shape"])
+    shades = _shades(archive) if model_class(meta["model"]).takes_shades else None
+    if shades is None:
+        cells, shape = _bitmaps(archive, "patterns", None, meta["shape"])
+    else:
+        cells, shape = np.empty((len(shades), 0), np.int8), shades.shape
     names = archive.array("names", "U", (len(cells),)).tolist()
     named = archive.array("named", "b", (len(cells),)).tolist()
     labels = tuple(name if given else None for name, given in zip(names, named, strict=True))
@@ -204,6 +209,8 @@ def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: s
     patterns = Patterns(
         cells, shape, labels, source=source, numbers=numbers, preparation=preparation
     )
+    if shades is not None:
+        patterns = patterns.with_shades(shades)
     if "classes" in archive:
         texts = archive.array("classes", "U", (len(cells),)).tolist()
         patterns = patterns.with_classes(map(CLASS_TYPES.get(meta.get("class_type"), str), texts))
@@ -214,6 +221,40 @@ def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: s
         return patterns
     targets, target_shape = _bitmaps(archive, "targets", len(cells), meta["target_shape"])
     return replace(patterns, targets=targets, target_shape=target_shape)
+
+
+def _packed(shades: Shades) -> dict[str, Numbers]:
+    """Keep pictures that are alike as one array, and others end to end, in one for each type."""
+    scale = {"scale": np.array([shades.black, shades.white], float)}
+    if isinstance(shades.pictures, np.ndarray):
+        return {"patterns": shades.pictures, **scale}
+    types = [picture.dtype.name for picture in shades.pictures]
+    arrays = {
+        "shapes": np.array([each.shape for each in shades.pictures]),
+        "types": np.array(types),
+    }
+    for name in sorted(set(types)):
+        values = [picture.ravel() for picture in shades.pictures if picture.dtype.name == name]
+        arrays[f"patterns_{name}"] = np.concatenate(values)
+    return arrays | scale
+
+
+def _shades(archive: Archive) -> Shades:
+    black, white = archive.array("scale", "f", (2,)).tolist()
+    if "patterns" in archive:
+        stacks = [archive.array("patterns", "uf", (None,) * 4)]
+    else:
+        shapes = archive.array("shapes", "i", (None, 3))
+        types, stacks = archive.array("types", "U", (len(shapes),)), [np.empty(0)] * len(shapes)
+        for name in np.unique(types):
+            (rows,) = (types == name).nonzero()
+            ends = shapes[rows].prod(axis=1).cumsum()
+            values = archive.array(f"patterns_{name}", "uf", (int(ends[-1]),))
+            for row, part in zip(rows, np.split(values, ends[:-1]), strict=True):
+                stacks[row] = part.reshape(1, *shapes[row])
+    if not (stacks and all(stack.size for stack in stacks) and black < white):
+        raise Damaged("its pictures are empty, or have no scale")
+    return replace(Shades.of(stacks), black=black, white=white)
 
 
 def _preparation(settings: Mapping[str, Any]) -> Preparation:

@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Cells, Shape, as_cells
+from ..arrays import Cells, Numbers, Shape, as_cells
 from ..errors import AssocError, counted, listed, suggestion
 from ..labels import are_classes, is_series
 from ..patterns import Patterns, as_patterns, row_strings, shape_text
 from ..preparation import Preparation
+from ..shades import Shades
 from .files import all_or_nothing, atomic_write, spreadsheet_safe
 from .patterns.pairing import two_series
 from .patterns.source import SET_NAME, Source, excerpt
@@ -63,6 +64,8 @@ def write_patterns(
     if _is_folder(path):
         return _write_folder(patterns, path, clear)
     suffix = Path(path).suffix.lower()
+    if patterns.shades is not None:
+        _check_holds_shades(patterns.shades, KINDS.get(suffix, suffix), f"Cannot write {path}")
     if suffix not in KINDS:
         raise AssocError(
             f"Cannot write {path}: its suffix names no format. {suggestion(suffix, KINDS)}"
@@ -75,9 +78,10 @@ def write_patterns(
         )
     with atomic_write(path) as file:
         if kind in _IMAGES:
-            file.write(_image(patterns.bitmaps[0], kind, patterns.preparation))
+            file.write(_image(_pixels(patterns, 0), kind))
         elif kind == "npy":
-            np.save(file, as_cells(patterns.bitmaps > 0), allow_pickle=False)
+            array = np.asarray(patterns) if patterns.shades else as_cells(patterns.bitmaps > 0)
+            np.save(file, array, allow_pickle=False)
         else:
             file.write(pattern_text(patterns, kind).encode())
     return dropped(patterns, kind) + _ink_notes(patterns.preparation, kind)
@@ -118,6 +122,8 @@ def _file_names(names: Iterable[str]) -> list[str]:
 
 
 def _write_folder(patterns: Patterns, path: str | Path, clear: bool) -> list[str]:
+    if patterns.shades is not None:
+        _check_holds_shades(patterns.shades, "png", f"Cannot write {path}")
     folder, files = Path(path), output_files(patterns, path)
     others = sorted({*folder.glob("*.png"), *folder.glob("*/*.png")} - set(files))
     stale = [file for file in others if clear and _is_stamped(file, folder)]
@@ -125,10 +131,10 @@ def _write_folder(patterns: Patterns, path: str | Path, clear: bool) -> list[str
         for unwanted in (*stale, *{file.parent for file in stale} - {folder}):
             changes.delete(unwanted)
         changes.make_folder(folder)
-        for file, bitmap in zip(files, patterns.bitmaps, strict=True):
+        for row, file in enumerate(files):
             changes.make_folder(file.parent)
             with atomic_write(file) as opened:
-                opened.write(_image(bitmap, "png", patterns.preparation, file.relative_to(folder)))
+                opened.write(_image(_pixels(patterns, row), "png", file.relative_to(folder)))
     changed = [f.name for f, name in zip(files, patterns.names, strict=True) if f.stem != name]
     renamed = f"Names that repeat, or that a file cannot have, became {listed(changed, 3)}."
     pairs = zip(patterns.classes or (), (file.parent.name for file in files), strict=False)
@@ -163,15 +169,40 @@ def _is_stamped(file: Path, folder: Path) -> bool:
         return False
 
 
-def _image(bitmap: Cells, kind: str, preparation: Preparation, place: Path | None = None) -> bytes:
-    """Encode a bitmap, a pixel to a cell, in the ink that it was read with: black or white.
+def _check_holds_shades(shades: Shades, kind: str, problem: str) -> None:
+    """Refuse a format that would change real values."""
+    kinds = [] if shades.is_vector else ["png"]
+    if len(shades.shapes) == 1:
+        is_grey = all(channels == 1 for _, _, channels in shades.shapes)
+        kinds += ["npy", *["csv", "tsv"] * is_grey]
+    if kind not in kinds:
+        why = "JPEG would change the pixels of" if kind in (".jpg", ".jpeg") else "it cannot hold"
+        ways = [f".{each}" for each in kinds] + ["a folder"] * ("png" in kinds)
+        raise AssocError(f"{problem}: {why} {shades.describe()}. Write {' or '.join(ways)}.")
+
+
+def _pixels(patterns: Patterns, row: int) -> Numbers:
+    """Return a picture as a PNG holds it. A bitmap has the ink that it was read with."""
+    if (shades := patterns.shades) is None:
+        return (patterns.bitmaps[row] > 0) == patterns.preparation.is_light_on
+    picture = shades.pictures[row]
+    if not _fits_png(picture):
+        picture = np.rint(255 * np.nan_to_num(shades.values(picture)).clip(0, 1)).astype(np.uint8)
+    return picture[..., 0] if picture.shape[2] == 1 else picture
+
+
+def _fits_png(picture: Numbers) -> bool:
+    return bool(picture.dtype == np.uint8 or (picture.dtype == np.uint16 and picture.shape[2] == 1))
+
+
+def _image(pixels: Numbers, kind: str, place: Path | None = None) -> bytes:
+    """Encode a picture.
 
     One that has a `place` in a folder is stamped, so that a later run can tell it from the user's.
     """
     from PIL import Image, PngImagePlugin
 
-    file, is_white = io.BytesIO(), (bitmap > 0) == preparation.is_light_on
-    image, chunks = Image.fromarray(is_white), PngImagePlugin.PngInfo()
+    file, image, chunks = io.BytesIO(), Image.fromarray(pixels), PngImagePlugin.PngInfo()
     if place:
         chunks.add_text(_STAMP, _stamp(image, place))
     image.save(file, "PNG" if kind == "png" else "PPM", pnginfo=chunks)
@@ -190,6 +221,8 @@ def _ink_notes(preparation: Preparation, kind: str) -> list[str]:
 
 def pattern_text(patterns: Patterns, kind: str) -> str:
     """Write the set as 'patterns' (plain text), 'yaml', 'json', 'csv' or 'tsv'."""
+    if patterns.shades is not None and kind != "json":
+        _check_holds_shades(patterns.shades, kind, f"Cannot print {kind}")
     writers: dict[str, Callable[[Patterns], str]] = {
         "patterns": _text,
         "yaml": _yaml,
@@ -211,7 +244,10 @@ def pattern_record(patterns: Patterns) -> dict[str, Any]:
             record["automatic"] = True
         if patterns.classes:
             record["class"] = patterns.classes[index]
-        record["bitmap"] = row_strings(patterns.cells[index], patterns.shape)
+        if patterns.shades is None:
+            record["bitmap"] = row_strings(patterns.cells[index], patterns.shape)
+        else:
+            record["shape"] = list(patterns.shades.pictures[index].shape)
         if patterns.targets is not None and patterns.target_shape:
             record["target"] = _target(patterns.targets[index], patterns.target_shape)
         records.append(record)
@@ -227,7 +263,8 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
     losses = []
     names = [label for label in patterns.labels if label is not None]
     is_binary = kind in ("npy", "folder", *_IMAGES)
-    if kind in ("npy", *_IMAGES) and set(_written_names(patterns)) != {None}:
+    is_photograph = patterns.shades is not None and kind == "png"  # It goes by its file's name.
+    if kind in ("npy", *_IMAGES) and not is_photograph and set(_written_names(patterns)) != {None}:
         losses.append(f"drops the {'names' if kind == 'npy' else 'name'}")
     if kind in ("patterns", "npy", *_IMAGES) and _has_own_classes(patterns):
         losses.append("drops the classes")
@@ -244,8 +281,14 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
     is_headed = kind in ("yaml", "json") or (kind in ("csv", "tsv") and _keeps_headings(patterns))
     if _own_headings(patterns) and not is_headed:
         losses.append("drops the names of the columns")
+    if patterns.shades is not None and kind in ("png", "folder"):
+        if unknown := sum(patterns.shades.unknown_counts()):
+            losses.append(f"writes {counted(unknown, 'unknown pixel')} as black")
+        elif not all(map(_fits_png, patterns.shades.pictures)):
+            losses.append("rounds the shades to 8 bits")
+    better = "YAML and JSON keep everything" if patterns.shades is None else None
     title = {"patterns": "Plain text", "folder": "PNG"}.get(kind, kind.upper())
-    return [f"{title} {loss}; YAML and JSON keep everything." for loss in losses]
+    return [f"{title} {loss}{f'; {better}' if better else ''}." for loss in losses]
 
 
 def _written_names(patterns: Patterns) -> list[str | None]:
@@ -367,7 +410,7 @@ def _table(patterns: Patterns, delimiter: str) -> str:
     """Write a pattern per row, under its columns' names or headings for the shape: r1c1, r1c2..."""
     own = _keeps_headings(patterns)
     headings = _own_headings(patterns) if own else _positions("", patterns.shape)
-    cells = patterns.cells
+    cells = patterns.cells if patterns.shades is None else np.reshape(patterns, (len(patterns), -1))
     if patterns.targets is not None and patterns.target_shape:
         headings += _positions("target_", patterns.target_shape)
         cells = np.hstack([cells, patterns.targets])
@@ -385,7 +428,7 @@ def _table(patterns: Patterns, delimiter: str) -> str:
         names = [spreadsheet_safe(_one_line(label or "")) for label in labels]
         # Any name with a sign in it is quoted, since the reader must find the delimiter by itself.
         writer = plain if all(not name or name.isalnum() for name in names) else quoted
-        writer.writerow([*names, *values[row]])
+        writer.writerow([*names, *(values[row] if patterns.shades is None else row)])
     return text.getvalue()
 
 

@@ -45,7 +45,8 @@ class Tiling:
     def split(self, pictures: Numbers, fill: float) -> Numbers:
         """Return (B, tiles, channels, pixels), with `fill` where a tile overhangs the picture."""
         tiles = pictures.reshape(len(pictures), -1).take(self._places, axis=1)
-        tiles[:, *self._overhang] = fill
+        tile, channel, pixel = self._overhang
+        tiles[:, tile, channel, pixel] = fill
         return tiles
 
     def is_pure(self, levels: Numbers) -> Mask:

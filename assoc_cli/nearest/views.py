@@ -15,7 +15,7 @@ depends on the batch or on the number of cores.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
@@ -23,9 +23,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, exact_float
+from ..resizing import PictureShape, common_shape, resized
 from ..threads import thread_pool
 from .evidence import GREY, WHITE, Tiling, evidence, gain, with_hidden_tiles
 from .search import Index, first_equals
+
+WORKING_PIXELS = 32 * 32, 64 * 64  # Larger pictures are shrunk to a size between these,
+WORKING_VALUES = 50_000 * 32 * 32 * 3  # at which all of them together have about so many values.
 
 VECTOR_PEAK = 2**18  # the level of the largest number among stored vectors
 LARGEST, LARGEST_EXACT = 2.0**50, 2**24  # levels that can be squared, and multiplied exactly
@@ -58,6 +62,19 @@ class Found(NamedTuple):
     position: Indices
     rival: Indices
     shift: Integers
+
+
+def working_shape(shapes: Sequence[PictureShape]) -> PictureShape:
+    """Choose the small shape at which a gallery holds pictures of these shapes."""
+    return common_shape(shapes, *WORKING_PIXELS, WORKING_VALUES)
+
+
+def at_working_size(pictures: Numbers, shape: tuple[int, ...] | None = None) -> Numbers:
+    """Shrink a stack of pictures for a gallery, or of probes to the `shape` that it has."""
+    rows, columns, channels = shape or working_shape([pictures.shape[1:]] * len(pictures))
+    if pictures.shape[1:] == (rows, columns, channels):
+        return pictures
+    return resized(pictures, (rows, columns, channels))
 
 
 class Gallery:

@@ -180,6 +180,8 @@ class Session:
     ) -> None:
         self.origin, self.seed, self.position = origin, seed, 0
         self.model = recipe.model or (origin.model if origin else recipe.model_for(patterns))
+        if model_class(self.model).takes_shades:
+            raise AssocError(f"The board has cells that are on or off, and no {self.model} ones.")
         rule, opened = recipe.rule, None
         if origin and origin.model == self.model and rule is None:
             rule = None if origin.training.custom else origin.training.rule

@@ -7,6 +7,8 @@ A run is right in one of three ways:
   patterns share codes, it rests with the expected code in Y, or from Y, on any pair with that code.
 - By its mean over time: under a temperature it never rests, and must hover around the pattern.
 
+Real values are never judged by a threshold on their error: see `RetrievalVerdict`.
+
 `Verdict.is_correct` is that test, and `Verdict.codes` names each outcome. `Verdict.came_back` is
 the looser test of a capacity study, which allows a few wrong bits.
 """
@@ -21,7 +23,7 @@ import numpy as np
 
 from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, as_cells
 from ..dynamics import kernel
-from ..dynamics.run import Decision, Run
+from ..dynamics.run import Decision, Retrieval, Run
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, check_range
 from ..nearest.search import (
@@ -78,7 +80,8 @@ def judge(
     if reject is not None and not len(network.patterns):
         raise AssocError("`reject=` compares probes with stored patterns, and there are none.")
     run = network.run(starts if fractions is None else cast(Cells, fractions), dynamics, streams)
-    return Verdict(network, dynamics, starts, run, expected, reject, fractions)
+    kind = RetrievalVerdict if isinstance(run, Retrieval) else Verdict
+    return kind(network, dynamics, starts, run, expected, reject, fractions)
 
 
 def judge_ends(
@@ -196,7 +199,7 @@ class Verdict:
     def is_rejected(self) -> Mask:
         if self.reject is None:
             return np.zeros(len(self), bool)
-        known = np.count_nonzero(self.starts, axis=1)
+        known = self.network.space.known(self.starts).sum(axis=1)
         return (known == 0) | (self.probe_distances / np.maximum(known, 1) > self.reject)
 
     @cached_property
@@ -295,7 +298,8 @@ class Verdict:
     @cached_property
     def wrong_bits(self) -> Integers:
         """How many cells of each judged state differ from its reference."""
-        return (self.states != self._stored(self.references)).sum(axis=1, dtype=np.int32)
+        wrong = self.network.space.differences(self.states, self._stored(self.references))
+        return wrong.sum(axis=1, dtype=np.int32)
 
     @cached_property
     def overlaps(self) -> Floats:
@@ -307,7 +311,7 @@ class Verdict:
         if isinstance(run, Run) and run.activations is not None:
             return (run.activations * references).mean(axis=1)
         if not self.dynamics.temperature:
-            return (run.states * references).sum(axis=1, dtype=np.int32) / references.shape[1]
+            return self.network.space.overlaps(run.states, references)
         return (run.totals * references).sum(axis=1) / (references.shape[1] * run.steps)
 
     @property
@@ -321,7 +325,9 @@ class Verdict:
     def probe_distances(self) -> Integers:
         """How many of each probe's known cells differ from what it reached, or else the nearest."""
         positions = np.where(self.reached == NONE, self.closest.position, self.reached)
-        return (self.starts == -self._stored(positions)).sum(axis=1, dtype=np.int32)
+        space, starts = self.network.space, self.starts
+        wrong = space.differences(starts, self._stored(positions)) & space.known(starts)
+        return wrong.sum(axis=1, dtype=np.int32)
 
     def _stored(self, positions: Indices) -> Cells:
         if not len(self.network.patterns):
@@ -341,6 +347,54 @@ class Verdict:
         if not self.dynamics.temperature:
             return np.zeros(len(self), bool)
         return np.abs(self._time_averages).mean(axis=1) <= LEAST_OVERLAP
+
+
+class RetrievalVerdict(Verdict):
+    """The verdict on real values. A run is on the pattern that the network says it came back to."""
+
+    run: Retrieval
+
+    def came_back(self, max_error: float, must_rest: bool = True) -> Mask:
+        return self.is_correct
+
+    @cached_property
+    def _codes_before_rejection(self) -> Integers:
+        is_right = (self.expected == NONE) | self._is_as_expected
+        arrived = self.run.arrived
+        endings = [arrived & is_right, arrived, self._is_tie, self.is_cut_short]
+        outcomes = [Outcome.RECALLED, Outcome.WRONG, Outcome.UNDECIDED, Outcome.LIMIT]
+        return np.select(endings, outcomes, Outcome.SPURIOUS)
+
+    @property
+    def has_answer(self) -> Mask:
+        return ~(self.is_rejected | self._is_tie)
+
+    @cached_property
+    def _is_tie(self) -> Mask:
+        return self.run.stops == kernel.TIE
+
+    @cached_property
+    def closest(self) -> Nearest:
+        """The winners. Of copies of one picture, the expected one is taken."""
+        run, expected = self.run, self.expected
+        is_copy = (expected >= 0) & (run.originals[expected.clip(0)] == run.winners)
+        is_copy &= not self.network.patterns.classes
+        positions = np.where(is_copy, expected, run.winners)
+        return Nearest(positions, (~run.arrived).astype(int), np.full(len(self), NONE))
+
+    @property
+    def reached(self) -> Indices:
+        return np.where(self.run.arrived, self.closest.position, NONE)
+
+    @cached_property
+    def mixtures(self) -> list[str | None]:
+        """Where a run ends on a blend, its largest parts: 40% A + 35% B + 25% C."""
+        blend = self.run.blend
+        return [blend(at) if blend and not on else None for at, on in enumerate(self.run.arrived)]
+
+    @property
+    def distances(self) -> Integers:
+        return self.network.space.differences(self.states, self._stored(self.run.winners)).sum(1)
 
 
 def _steady_states(averages: Floats, stored: Cells) -> Cells:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NONE, Cells, Floats, Indices, Mask, Shape, overlaps
+from ..arrays import NONE, Cells, Floats, Indices, Mask, Shape
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, counted
 from ..labels import MaskPairing, as_label
 from ..network import Network
-from ..patterns import Patterns, as_patterns, shape_text
+from ..patterns import Patterns, as_patterns, as_patterns_like, shape_text
 from .judge import UNSTORED
 
 
@@ -40,7 +40,7 @@ class Probes:
 
     def starts(self, network: Network, reverse: bool) -> Cells:
         """Return the network's whole state as each probe is presented."""
-        states = network.starts(self.patterns.cells, reverse)
+        states = network.starts(network.as_states(self.patterns), reverse)
         if self.patterns.targets is not None:
             states[:, network.layers[not reverse].cells] = self.patterns.targets
         return states
@@ -65,20 +65,20 @@ def make_probes(
     if y is not None:
         probes = _with_y_side(network, given, y, reverse)
     elif given is not None:
-        probes = _from_given(network, as_patterns(given, own.shape), reverse)
+        probes = _from_given(network, as_patterns_like(given, own), reverse)
     elif len(own):
         probes = Probes(replace(own.without_targets(), notes=()), np.arange(len(own)))
     else:
         raise AssocError("This network stores no patterns, so give it probes.")
 
     if by_name and given is not None:
-        probes = _judged_by_name(probes, own)
+        probes = _judged_by_name(probes, own, network)
     if magnitudes:
         whole = np.ones((len(probes.patterns), network.stored.shape[1]))
         for at, sizes in magnitudes.items():
             whole[:, network.layers[at].cells] = sizes.reshape(-1, network.layers[at].size)
         probes = replace(probes, magnitudes=whole)
-    return probes if mask is None else _masked(probes, as_patterns(mask, own.shape))
+    return probes if mask is None else _masked(probes, mask)
 
 
 def _holds_fractions(given: Patterns | ArrayLike | None) -> bool:
@@ -145,6 +145,8 @@ def _check_one_or_each(extras: Patterns, probes: Patterns, noun: str) -> None:
 
 def _from_given(network: Network, given: Patterns, reverse: bool) -> Probes:
     own = network.presented(reverse)
+    if own.shades is not None:  # The network resizes them.
+        return Probes(given.in_columns_of(own), np.full(len(given), NONE))
     if own.target_shape is None:
         given = given.without_targets()
     elif reverse and given.target_shape:
@@ -201,7 +203,7 @@ def _with_y_side(
     return Probes(pairs.swapped() if reverse else pairs, np.full(len(x), NONE))
 
 
-def _judged_by_name(probes: Probes, own: Patterns) -> Probes:
+def _judged_by_name(probes: Probes, own: Patterns, network: Network) -> Probes:
     """Look up each probe's class, and else its name, among the stored classes, or else names.
 
     An example's own name, such as 001, says nothing about its class.
@@ -218,7 +220,8 @@ def _judged_by_name(probes: Probes, own: Patterns) -> Probes:
         rows = [members.get(name and as_label(name), [NONE]) for name in names]
         if not own.classes:  # Of stored patterns that happen to share a name, the nearest is meant.
             for at in (at for at, shared in enumerate(rows) if shared[1:]):
-                rows[at] = [rows[at][overlaps(given.cells[[at]], own.cells[rows[at]]).argmax()]]
+                state, stored = network.as_states(given[at]), network.as_states(own[rows[at]])
+                rows[at] = [rows[at][network.space.overlap_table(state, stored).argmax()]]
         return np.array([shared[0] for shared in rows])
 
     found = find(given.class_names or given.labels)
@@ -231,9 +234,19 @@ def _judged_by_name(probes: Probes, own: Patterns) -> Probes:
     return Probes(given, np.where(unknown, found, probes.expected), by_name)
 
 
-def _masked(probes: Probes, mask: Patterns) -> Probes:
+def _masked(probes: Probes, masks: Patterns | ArrayLike) -> Probes:
     given = probes.patterns
+    mask = as_patterns(masks, given.shape)
+    if given.shades is not None and not given.shades.is_vector:
+        if mask.shape[0] == 1:  # the rows of one mask, whose size is not the usual one
+            mask = Patterns(mask.cells.reshape(1, -1), (len(mask), mask.size), (None,))
+        rows = MaskPairing(mask.identities).positions(given.identities)
+        shades = given.shades.masked([mask.bitmaps[row] > 0 for row in rows])
+        return replace(probes, patterns=given.with_shades(shades))
     advice = "Give a `mask=` of that shape."
     mask = _in_shape(mask, given.shape, "the mask is", advice).in_columns_of(given)
     rows = MaskPairing(mask.identities).positions(given.identities)
+    if given.shades is not None:
+        shades = given.shades.masked(list(mask.bitmaps[rows] > 0))
+        return replace(probes, patterns=given.with_shades(shades))
     return replace(probes, patterns=replace(given, cells=given.cells * (mask.cells[rows] <= 0)))

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, overlaps
+from ..arrays import NONE, Cells, Floats, Indices, Integers
 from ..display import Table
-from ..dynamics.run import Decision, Run
+from ..dynamics.run import Decision, Retrieval, Run
 from ..dynamics.settings import Dynamics
 from ..dynamics.trace import NeuronUpdate, SingleRun, Trace
 from ..errors import counted
@@ -124,7 +124,12 @@ class Recall(Table):
 
     @property
     def restored(self) -> Patterns:
-        """The final states as patterns, under the probes' names. A BAM's Y layer is the target."""
+        """The final states as patterns, under the probes' names. A BAM's Y layer is the target.
+
+        A continuous network gives its pictures in their stored size, shades and colours.
+        """
+        if isinstance(self.run, Retrieval):
+            return self._restored_shades
         own, y = self.network.patterns, self.y
         return replace(
             self.probes,
@@ -137,6 +142,12 @@ class Recall(Table):
             column_names=own.column_names,
         )
 
+    @cached_property
+    def _restored_shades(self) -> Patterns:
+        assert isinstance(self.run, Retrieval) and self.probes.shades is not None
+        restored = self.probes.with_shades(self.run.restore(self.probes.shades))
+        return replace(restored, notes=(), column_names=self.network.patterns.column_names)
+
     @property
     def steps(self) -> Integers:
         """How many steps each run took."""
@@ -145,7 +156,8 @@ class Recall(Table):
     @cached_property
     def energies(self) -> Floats | None:
         """The energy of each final state, if the network has one."""
-        return self.network.energy(self.run.states)
+        run = self.run
+        return run.energies if isinstance(run, Retrieval) else self.network.energy(run.states)
 
     @property
     def outcomes(self) -> list[str]:
@@ -285,7 +297,7 @@ class Recall(Table):
         if not len(network.patterns):
             return None
         reference = self.references[probe]
-        table = overlaps(states, network.stored).astype(np.float64) / states.shape[1] + 0.0
+        table = network.space.overlap_table(states, network.stored)
         is_reference = table[:, reference] == table.max(axis=1)
         nearest = np.where(is_reference, reference, table.argmax(axis=1))
         names = [network.patterns.names[at] for at in nearest]
@@ -293,7 +305,7 @@ class Recall(Table):
 
     def layer_distances(self, states: Cells, patterns: Indices) -> dict[str, Integers]:
         """Return each layer's distance to these stored patterns, under its heading in a table."""
-        wrong = states != self.network.stored[patterns]
+        wrong = self.network.space.differences(states, self.network.stored[patterns])
         return {
             f"{layer.name} distance" if layer.name else "distance": wrong[:, layer.cells].sum(
                 axis=1

@@ -29,6 +29,7 @@ INK = np.r_[0, 0, 1, 0, 1, 0, 0, 1, np.linspace(0, 1, LEVELS)]
 WIDE_GLYPHS = ("· ", "? ", "██", "× ", "▓▓", "", "--", "==", "· ", *(2 * c for c in "░░▒▒▒▓▓█"))
 PLAIN_GLYPHS = (*".?#o@", "", *"-=", *".::+++**#")
 SHRUNK_GLYPHS = " .:+#"
+GREY_GLYPHS = " .:-=+*#%@"
 BRAILLE_GLYPHS = tuple(map(chr, range(0x2800, 0x2900)))
 BRAILLE_DOTS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
@@ -47,6 +48,8 @@ class Picture(NamedTuple):
         before: each layer's earlier cells, against which changes are marked.
         neuron: the position of the neuron that was just updated, counted over all layers.
         shades: each layer's activations from -1 to 1, to draw in place of its cells.
+        colours: (rows, columns, 3) bytes, to draw in place of the cells of its one layer. Those are
+            then on where the picture is, off in its margins, or unknown.
     """
 
     title: str
@@ -54,6 +57,7 @@ class Picture(NamedTuple):
     before: Sequence[Cells] | None = None
     neuron: int | None = None
     shades: Sequence[Floats] | None = None
+    colours: Integers | None = None
 
     def grids(self) -> Iterator[Integers]:
         """Yield each layer as a grid of kinds of cell."""
@@ -66,7 +70,8 @@ class Picture(NamedTuple):
                 changed = (cells != self.before[layer]) & (cells != 0)
                 grid = np.where(changed, np.where(cells > 0, TURNED_ON, TURNED_OFF), grid)
             if self.shades is not None:
-                grid = SHADE + np.rint((self.shades[layer] + 1) * (LEVELS - 1) / 2).astype(np.int8)
+                levels = SHADE + np.rint((self.shades[layer] + 1) * (LEVELS - 1) / 2)
+                grid = np.nan_to_num(levels, nan=UNKNOWN).astype(np.int8)
             first += len(cells)
             yield grid.reshape(shape)
 
@@ -107,6 +112,11 @@ class Pen:
         self.seen: set[int] = set()
         self.shrink = 1  # cells a side that one dot stands for
         self.is_styled = page.is_terminal
+        # Sixteen colours show a photograph less well than characters do.
+        has_colours = (
+            page.console.color_system in ("256", "truecolor") and not page.console.no_color
+        )
+        self.has_colours = has_blocks and has_colours
         if glyphs:
             self.glyphs, self.width = _for_each_kind(*glyphs), cell * columns
         elif has_blocks and 2 * columns <= room and rows <= tallest:
@@ -124,6 +134,8 @@ class Pen:
 
     def layers(self, picture: Picture) -> list[list[Text]]:
         """Draw each layer as lines."""
+        if picture.colours is not None:
+            return [self._photograph(picture.colours, next(picture.grids()))]
         grids = list(picture.grids())
         for grid in grids:
             self.seen.update(np.flatnonzero(np.bincount(grid.ravel())).tolist())
@@ -153,6 +165,24 @@ class Pen:
         if max(self.seen, default=0) >= SHADE:
             text.append(ramp).append(" graded, from off to on", FAINT)
         return text
+
+    def _photograph(self, colours: Integers, grid: Integers) -> list[Text]:
+        """Draw two pixels to a character in colour, or else one in a character as dark as it is."""
+        from PIL import Image
+
+        lines = max(1, round(len(grid) * self.width / grid.shape[1] / 2))
+        size = self.width, lines * (2 if self.has_colours else 1)
+        image = Image.fromarray(colours).resize(size, Image.Resampling.BOX)
+        kinds = np.asarray(
+            Image.fromarray(grid.astype(np.uint8)).resize(size, Image.Resampling.NEAREST)
+        )
+        if not self.has_colours:
+            codes = (255 - np.asarray(image.convert("L"), int)) * len(GREY_GLYPHS) // 256
+            glyphs = np.where(kinds == UNKNOWN, "?", np.array([*GREY_GLYPHS])[codes])
+            return [Text("".join(row)) for row in glyphs]
+        names = [f"#{pixel.tobytes().hex()}" for pixel in np.asarray(image).reshape(-1, 3)]
+        pairs = np.where(kinds.ravel() == OFF, "", names).reshape(lines, 2, -1).tolist()
+        return [styled(map(_two_pixels, upper, lower)) for upper, lower in pairs]
 
     def _text(self, line: list[tuple[str, int]]) -> Text:
         return styled((glyph, STYLES[kind] if self.is_styled else "") for glyph, kind in line)
@@ -245,6 +275,13 @@ def _for_each_kind(off: str, unknown: str, on: str) -> list[str]:
     """Write every kind of cell with these three glyphs. A shade is written as its sign."""
     signs = [off] * (LEVELS // 2) + [unknown] + [on] * (LEVELS // 2)
     return [glyph and f"{glyph} " for glyph in (off, unknown, on, off, on, "", off, on, *signs)]
+
+
+def _two_pixels(upper: str, lower: str) -> tuple[str, str]:
+    """Return a character and its style, for two colours. A margin has none."""
+    if upper and lower:
+        return "▀", f"{upper} on {lower}"
+    return "▀" if upper else "▄" if lower else " ", upper or lower
 
 
 def _tiles(values: Numbers, height: int, width: int) -> Numbers:

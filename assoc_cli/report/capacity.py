@@ -9,6 +9,7 @@ from ..errors import counted, flag_for
 from ..experiments.capacity import COUNTS, Capacity, CapacityRow, MeasuredCapacity
 from ..experiments.grid import grouped
 from ..experiments.laws import RETRIEVAL_LINE
+from ..registry import all_take_shades
 from .charts import Chart, Curve, Panel, Scale, Surface
 from .experiment import ExperimentReport, models_title, rate_cell
 from .grid_panels import Dot, Layout, axis_label, column_heading, describe
@@ -29,7 +30,7 @@ REASONS = {
     "stores_nothing": "A network that also keeps random states recalls nothing.",
 }
 MOST_MARKS = 4
-CORRUPTIONS = ("noise", "flips", "erase", "cover")
+CORRUPTIONS = ("noise", "flips", "erase", "cover", "gaussian")
 LOGARITHMIC_FROM = 100  # the axis is logarithmic if the capacities span more than this ratio
 
 
@@ -111,6 +112,8 @@ class CapacityReport(ExperimentReport):
             endings.append("end their one step")
         wrong = "no bit" if errors == "0%" else f"at most {errors} of their bits"
         test = f"{' or '.join(endings)} with {wrong} wrong."
+        if all_take_shades(*values["model"]):
+            test = "bring back the right pattern."
         opening = f"A count passes if {success} of the patterns"
         if limits == [1]:  # nothing passes or fails, as there is no capacity
             opening = "The rate is the share of the patterns that"

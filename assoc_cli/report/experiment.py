@@ -146,8 +146,9 @@ class ExperimentReport(Report):
         held = grid.without(*grid.axes, "model", "rule", "update", "trials", "seed", *skip)
         orders = " or ".join(sorted(filter(None, self._updates)))
         updates = f"{orders} updates" if orders else describe_dynamics(Dynamics())
+        is_told = orders or all(model_class(name).selection for name in grid.values["model"])
         return [
-            *([updates] if self._updates and "update" not in grid.axes else []),
+            *([updates] if self._updates and is_told and "update" not in grid.axes else []),
             *(describe(held.settings(), [name]) for name in held.values),
             *(words for name, words in SWITCHES.items() if settings.get(name)),
         ]

@@ -15,6 +15,7 @@ AXIS_LABELS = {
     "flips": "cells flipped",
     "erase": "share of cells erased",
     "cover": "share of rows covered",
+    "gaussian": "Gaussian noise (black is 0, white is 1)",
     "cut": "share of links cut",
     "weight_noise": "weight noise / typical weight",
     "on": "share of cells on",
@@ -23,6 +24,7 @@ AXIS_LABELS = {
     "load": "load (patterns per neuron)",
 }
 AXIS_NAMES = {"random": "patterns stored", "count": "patterns stored", "cut": "links cut"}
+AXIS_NAMES |= {"gaussian": "Gaussian noise"}
 AXIS_NAMES |= {"on": "activity", "neurons": "network size", "erase": "erasure"}
 FEW = 3  # so few values of a second number make curves, and not a heat map
 MOST_CURVES = 8  # in one chart of two numbers

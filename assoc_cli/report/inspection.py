@@ -166,7 +166,11 @@ class InspectionReport(Report):
             }
             for at, each in zip(positions, shown, strict=True)
         ]
-        if with_rivals and len(set(stored.classes or stored.names)) > 1:
+        if (
+            with_rivals
+            and self.network.space.is_discrete
+            and len(set(stored.classes or stored.names)) > 1
+        ):
             layer = InputLayer(self.network, inspection.dynamics)
             for row, at, (rival,) in zip(rows, positions, layer.rivals(positions, 1), strict=True):
                 row["nearest rival"] = stored.names[rival]

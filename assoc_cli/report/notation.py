@@ -88,7 +88,7 @@ def show_stored(page: Page, network: Network) -> None:
     page.heading("Stored patterns")
     show_bitmaps(page, pictures)
     is_vector = all(layer.shape[0] == 1 for layer in network.layers)
-    if max(layer.size for layer in network.layers) <= (
+    if network.space.is_discrete and max(layer.size for layer in network.layers) <= (
         LONGEST_VECTOR if is_vector else LARGEST_MATRIX
     ):
         for number, picture in enumerate(pictures, 1):

@@ -15,6 +15,7 @@ from ..formats.write import pattern_record, pattern_text
 from ..patterns import Patterns, shape_text
 from .bitmaps import TALLEST, Gallery, Picture
 from .page import FAINT, Page
+from .pixels import shaded_pattern
 from .report import Record, Report
 from .terminal import printable
 from .words import describe_patterns
@@ -92,6 +93,9 @@ def describe(patterns: Patterns, with_source: bool = True) -> str:
 def pictures_of(patterns: Patterns) -> list[Picture]:
     """Return the first patterns, each over its target."""
     patterns = patterns[:MOST_DRAWN]
+    if patterns.shades is not None:
+        space, names = patterns.shades.space, captions(patterns)
+        return [shaded_pattern(name, patterns, row, space) for row, name in enumerate(names)]
     sides = [patterns] if patterns.targets is None else [patterns, patterns.swapped()]
     return [
         Picture(name, [(side.cells[row], side.shape) for side in sides])

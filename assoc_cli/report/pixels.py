@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..arrays import Integers
-from .bitmaps import KEPT_ON, LEVELS, MEANINGS, PAPER, SHADE, Picture, folded
+from ..arrays import Floats, Integers, Shape
+from ..patterns import Patterns
+from ..spaces import Continuous
+from .bitmaps import KEPT_ON, LEVELS, MEANINGS, PAPER, SHADE, UNKNOWN, Picture, folded
 
 RGB = tuple[int, int, int]
 
@@ -23,8 +25,42 @@ OUTLINE: RGB = (213, 0, 0)
 """The colour of the frame around the neuron that was just updated."""
 
 
+def shaded_pattern(title: str, patterns: Patterns, row: int, space: Continuous) -> Picture:
+    """Make a picture of a pattern with real values."""
+    assert patterns.shades is not None
+    values = patterns.shades.values(patterns.shades.pictures[row])
+    return shaded(title, values, space, values.shape[:2])
+
+
+def shaded(title: str, values: Floats, space: Continuous, proportions: Sequence[int]) -> Picture:
+    """Fit (rows, columns, channels) values into the space's frame, with margins if need be."""
+    from PIL import Image
+
+    is_known = ~np.isnan(values[..., 0])
+    if space.is_vector:
+        levels = np.where(is_known, space.brightness(values[..., 0]), np.nan)
+        return Picture(title, [(is_known.view(np.int8)[0], space.shape)], shades=[levels[0]])
+    rgb = np.rint(255 * np.nan_to_num(values).clip(0, 1)).astype(np.uint8)
+    rgb = np.where(is_known[..., None], rgb, PALETTE[UNKNOWN])
+    box, (rows, columns) = _placed(proportions, space.shape), space.shape
+    size = box[1].stop - box[1].start, box[0].stop - box[0].start
+    cells, colours = np.full(space.shape, -1, np.int8), np.full((rows, columns, 3), PALETTE[PAPER])
+    cells[box] = np.asarray(Image.fromarray(is_known).resize(size))
+    colours[box] = np.asarray(Image.fromarray(rgb).resize(size, Image.Resampling.BOX))
+    return Picture(title, [(cells.ravel(), space.shape)], colours=colours)
+
+
+def _placed(proportions: Sequence[int], frame: Shape) -> tuple[slice, ...]:
+    """Return the rows and columns of the largest box of these proportions, centred in a frame."""
+    scale = min(room / side for room, side in zip(frame, proportions, strict=True))
+    sides = (max(1, round(side * scale)) for side in proportions)
+    return tuple(slice((r - s) // 2, (r + s) // 2) for r, s in zip(frame, sides, strict=True))
+
+
 def pixels(picture: Picture) -> Integers:
     """Return a picture as (rows, columns, 3) bytes, with one layer under the other."""
+    if picture.colours is not None:
+        return picture.colours
     return PALETTE[_stacked(list(picture.grids()))]
 
 

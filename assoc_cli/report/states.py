@@ -21,6 +21,9 @@ def state_fields(
     Each is a list of row strings. With `numbers`, a vector is a list of numbers and a bitmap a list
     of such rows; if `flat`, they are one string.
     """
+    if not network.space.is_discrete:  # Pixels would take megabytes, so they must be asked for.
+        values = network.space.values(state).tolist() if numbers else None
+        return {"state": values and [None if value != value else value for value in values]}
     fields: dict[str, Any] = {}
     for key, (cells, shape) in zip(KEYS, layers_of(network, state), strict=False):
         if not numbers:
@@ -36,7 +39,10 @@ def inline_state(network: Network, state: Cells, numbers: bool = False) -> dict[
     """Return `state` and `y` as cells of a table, with None for one that is absent or too long."""
     fields: dict[str, str | None] = dict.fromkeys(KEYS)
     for key, (cells, shape) in zip(KEYS, layers_of(network, state), strict=False):
-        if len(cells) <= LONGEST_INLINE:
+        if not network.space.is_discrete:
+            if shape[0] == 1 and len(cells) <= LONGEST_INLINE // 2:
+                fields[key] = " ".join(f"{value:.3g}" for value in cells).replace("nan", "?")
+        elif len(cells) <= LONGEST_INLINE:
             fields[key] = "/".join(row_texts(network, cells, shape, numbers))
     return fields
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import counted, listed
+from ..errors import AssocError, counted, listed
 from ..experiments.grid import distinct, grouped
 from ..experiments.sweep import ENDINGS, SCORES, Sweep, SweepRow
 from ..experiments.tally import MEANS
@@ -141,6 +141,7 @@ class SweepReport(ExperimentReport):
 
     def table_row(self, row: SweepRow) -> Record:
         mistakes = listed((f"{name} ({times})" for name, times in row.mistaken_for.items()), 3)
+        shows_ceiling = not self.is_warm or self.y == "ceiling"
         has_overlap = self.is_warm or self.y == "overlap"
         cells: Record = {"model": None, "rule": row.rule, "update": None, "pattern": row.pattern}
         cells |= {column_heading(name): row.settings[name] for name in self._columns}
@@ -152,7 +153,7 @@ class SweepReport(ExperimentReport):
             "overlap": f"{row.overlap:z.4f}" if has_overlap else None,
             self._law: None if row.theory is None else f"{row.theory:.4f}",
             "rate": rate_cell(row),
-            "ceiling": None if self.is_warm and self.y != "ceiling" else percent(row.ceiling),
+            "ceiling": percent(row.ceiling) if row.ceiling is not None and shows_ceiling else None,
             "bit error": f"{row.bit_error:.4f}",
             "mistaken for": mistakes or None,
         }
@@ -174,6 +175,8 @@ class SweepReport(ExperimentReport):
 
     def _scale(self) -> Scale:
         score, rate = self._score, Scale("recall", "share recalled exactly", is_share=True)
+        if not self.result.networks[0].space.is_discrete:
+            rate = Scale("recall", "share that brought back the right pattern", is_share=True)
         if self.result.networks[0].patterns.classes:
             rate = Scale("accuracy", "share classified right", is_share=True)
         elif self.result.networks[0].shares_codes:
@@ -190,6 +193,8 @@ class SweepReport(ExperimentReport):
 
     def panels(self) -> list[Panel]:
         grid, score = self.result.grid, self._score
+        if score == "ceiling" and any(row.ceiling is None for row in self.result.rows):
+            raise AssocError("Real values have no ceiling, as no one distance decodes them best.")
         if score == "wrong_bits":
             names = [*grid.axes, "pattern"]
             return self.histograms(lambda r: describe({**r.settings, "pattern": r.pattern}, names))
@@ -197,7 +202,8 @@ class SweepReport(ExperimentReport):
         for rows in grouped(self.result.rows, lambda row: row.place(grid.axes)):
             tally = reduce(add, (row.tally for row in rows))  # of all the patterns
             interval = tally.interval(score) if len(rows) == 1 else None
-            ceiling = tally.mean("ceiling") if score == "rate" and not self.is_warm else None
+            has_ceiling = score == "rate" and not self.is_warm and "ceiling" in tally.names
+            ceiling = tally.mean("ceiling") if has_ceiling else None
             beside = rows[0].theory if score == "overlap" else ceiling
             dots.append(Dot(rows[0].settings, tally.mean(score), interval, beside))
         across = grid.numbers if grid.axes else [self.result.axis]

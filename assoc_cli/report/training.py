@@ -45,7 +45,7 @@ class TrainingReport(Report):
         network, patterns = self.network, self.network.patterns
         names, sample = patterns.names, self.checkup.sample
         # Examples of one class are meant to be close.
-        pair = None if patterns.classes else closest_pair(patterns.cells)
+        pair = None if patterns.classes or patterns.shades else closest_pair(patterns.cells)
         return {
             "model": network.model,
             "rule": network.training.rule,
@@ -143,7 +143,11 @@ class TrainingReport(Report):
             yield "Fragile", f"one flip can lose {words}"
         if sample := self.checkup.sample:
             words = f"{percent(sample.rate)} recalled from {sample.noise:.0%} flips"
-            yield "Sampled", f"{words}; ceiling {percent(sample.ceiling)} (the nearest pattern)"
+            if sample.ceiling is None:
+                words = f"{words.removesuffix('flips')}salt and pepper"
+            else:
+                words += f"; ceiling {percent(sample.ceiling)} (the nearest pattern)"
+            yield "Sampled", words
 
 
 def _defaults(network: Network) -> Iterator[str]:

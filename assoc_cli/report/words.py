@@ -4,7 +4,7 @@ from ..arrays import Cells, Shape
 from ..dynamics.settings import Dynamics
 from ..errors import counted
 from ..network import Network
-from ..patterns import Patterns, shape_text
+from ..patterns import Patterns
 
 
 def describe_dynamics(dynamics: Dynamics) -> str:
@@ -21,7 +21,7 @@ def describe_dynamics(dynamics: Dynamics) -> str:
 
 def describe_patterns(patterns: Patterns) -> str:
     """Say what a set is, as in '3 patterns of 10x7 from letters.yaml (bundled)'."""
-    words = f"{counted(len(patterns), 'pattern')} of {shape_text(patterns.shape)}"
+    words = patterns.describe()
     return f"{words} from {patterns.source}" if patterns.source else words
 
 

@@ -48,6 +48,8 @@ def storable(patterns: Patterns, model: str) -> Patterns:
         patterns = replace(patterns, classes=None)  # Every result would be in the right class.
     if len(patterns) > 1 == len({*patterns.labels}) and not patterns.classes:
         patterns = replace(patterns, labels=(None,) * len(patterns))  # Numbers tell them apart.
+    if not network_class.takes_shades:
+        patterns.check_has_cells(f"A {model} network")
     patterns = network_class.storable(patterns)
     for cells in (patterns.cells, patterns.targets):
         if cells is not None and not cells.all():

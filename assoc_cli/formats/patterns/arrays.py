@@ -157,5 +157,7 @@ def _as_tree(value: Any, source: Source) -> Tree:
         source.limit(value.size, MAX_LINES, "strings")
         return [_as_tree(v.decode("latin-1") if isinstance(v, bytes) else v, source) for v in value]
     source.limit(value.size)
+    if source.preparation.shades and value.shape[3:] == (3,) and value.dtype.kind in "iuf":
+        return value if value.size else []  # colour pictures
     value = value.squeeze() if value.ndim > 3 else value  # such as (patterns, rows, columns, 1)
     return value if value.size and 1 <= value.ndim <= 3 and value.dtype.kind in "biuf" else []

@@ -13,6 +13,7 @@ from .source import Block, Source
 
 MAX_PIXELS = 50_000_000
 
+_BITS = 258  # the TIFF tag with the depth of each channel
 _PHOTOMETRIC = 262
 """The TIFF tag that is 0 if white is zero. Pillow applies it only up to 8 bits."""
 
@@ -31,9 +32,21 @@ def read_image(data: bytes, source: Source) -> list[Block]:
             pixels, opaque = _pixels(frame)
             opaque = None if opaque is None or opaque.all() else opaque[None]
             blocks.append(Block(Pictures(pixels[None], True, opaque), None, "image"))
+    if source.preparation.shades and _is_cut_to_8_bits(data):
+        source.note("its 16-bit colours were read at 8 bits. Only plain greys keep 16.")
     if len(blocks) > 1:
         source.note("each frame was read as a pattern.")
     return blocks
+
+
+def _is_cut_to_8_bits(data: bytes) -> bool:
+    """Tell whether it is a PNG or TIFF of 16 bits in several channels, which Pillow cannot hold."""
+    if data.startswith(b"\x89PNG"):
+        return data[24] == 16 and data[25] != 0  # the header's depth, and its kind of colour
+    if not data.startswith((b"II*", b"MM\0")):
+        return False
+    image = Image.open(io.BytesIO(data))
+    return getattr(image, "tag_v2", {}).get(_BITS, ())[1:2] == (16,)
 
 
 def _frames(data: bytes, source: Source) -> Iterator[Image.Image]:

@@ -7,7 +7,7 @@ chooses among those, and where two are as likely it asks for `shape=`.
 import math
 from collections import Counter
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, chain, groupby
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ...errors import AssocError, counted
 from ...labels import Key, as_label
 from ...patterns import Patterns, shape_text
 from ...preparation import Pictures
+from ...shades import Shades, as_stack, from_cells
 from .source import SET_NAME, Block, Source, excerpt
 
 UNDIVIDED = "`cutoff=` leaves every cell alike, as the shades run from"
@@ -25,31 +26,75 @@ def to_patterns(blocks: list[Block], source: Source) -> Patterns:
     """Make patterns of one shape from a file's blocks of numbers."""
     stacks, shape = cut_into_pictures(blocks, source)
     keys, numbers = _keys_and_numbers(blocks, [*map(len, stacks)], source)
-    prepared: list[Cells] = []
-    start = 0
-    for block, pictures in zip(blocks, stacks, strict=True):
-        masks = masks_for(pictures, keys[start : start + len(pictures)], start, shape, source)
-        cells = source.preparation.cells(pictures, shape, source.note, masks, source.stored)
-        if cells.shape[1:] != shape:
-            raise _odd_one_out(block, start + 1, cells.shape[1:], shape, source)
-        prepared.append(cells.reshape(len(cells), -1))
-        start += len(cells)
-    cells = np.concatenate(prepared)
-    if isinstance(source.preparation.cutoff, float) and cells.min() == cells.max():
-        _note_shades(stacks, source)
+    starts = [0, *accumulate(map(len, stacks))]
+    masks = [
+        masks_for(pictures, keys[start : start + len(pictures)], start, shape, source)
+        for pictures, start in zip(stacks, starts, strict=False)
+    ]
+    keeps_shades = source.preparation.shades
+    if keeps_shades:
+        cells = np.empty((len(keys), 0), np.int8)
+    else:
+        cells = _cells(blocks, stacks, masks, shape, source)
     classes = tuple(class_name or name or "" for class_name, name in keys)
     has_classes = any(class_name for class_name, _ in keys) and all(classes)
     # Headings name the cells only if each row is one pattern, as it stands.
     is_by_rows = source.layout in (None, "rows") and not source.preparation.fit
-    return Patterns(
+    patterns = Patterns(
         cells,
         shape,
         tuple(name for _, name in keys),
         classes=classes if has_classes else None,
         numbers=numbers,
         column_names=source.columns
-        if is_by_rows and len(source.columns or ()) == cells.shape[1]
+        if is_by_rows and len(source.columns or ()) == math.prod(shape)
         else None,
+    )
+    if keeps_shades:
+        return patterns.with_shades(_shades(stacks, [*chain(*masks)], source))
+    if any(pictures.are_photographs for pictures in stacks[:10]):
+        return replace(patterns, cut_from="photographs")
+    return replace(patterns, cut_from="shades") if stacks[0].has_greys else patterns
+
+
+def _cells(
+    blocks: list[Block],
+    stacks: list[Pictures],
+    masks: list[list[Mask]],
+    shape: Shape,
+    source: Source,
+) -> Cells:
+    """Cut each block's pictures into on and off, a row each."""
+    prepared: list[Cells] = []
+    for block, pictures, own in zip(blocks, stacks, masks, strict=True):
+        cells = source.preparation.cells(pictures, shape, source.note, own, source.stored)
+        if cells.shape[1:] != shape:
+            raise _odd_one_out(block, sum(map(len, prepared)) + 1, cells.shape[1:], shape, source)
+        prepared.append(cells.reshape(len(cells), -1))
+    cells = np.concatenate(prepared)
+    if isinstance(source.preparation.cutoff, float) and cells.min() == cells.max():
+        _note_shades(stacks, source)
+    return cells
+
+
+def _shades(stacks: list[Pictures], masks: list[Mask], source: Source) -> Shades:
+    """Keep the pictures as they are, but for their masks and any `shape=`."""
+    kept = []
+    for pictures in stacks:
+        values = pictures.values
+        if pictures.opaque is not None:
+            source.note("its transparent pixels were read as white, and all others as opaque.")
+            values = values.copy()
+            values[~pictures.opaque] = 1 if values.dtype.kind == "f" else np.iinfo(values.dtype).max
+        kept.append(from_cells(values) if values.dtype == np.int8 else values)
+    shades = Shades.of(kept)
+    shades = shades.masked(masks) if masks else shades
+    shape = source.preparation.shape
+    if not shape or shades.is_vector or {size[:2] for size in shades.shapes} == {shape}:
+        return shades
+    source.note(f"resized to {shape_text(shape)}.")
+    return shades.with_pictures(
+        [shades.as_given(shades.stretched(p, (*shape, p.shape[2])), p) for p in shades.pictures]
     )
 
 
@@ -87,7 +132,8 @@ def masks_for(
             sizes = (
                 f"the mask is {shape_text(mask.shape)}, and the probe {shape_text(pictures.shape)}"
             )
-            if not (source.preparation.shape or source.preparation.fit):
+            preparation = source.preparation
+            if not (preparation.shape or preparation.fit or preparation.shades):
                 raise source.error(f"{sizes}. Give a `mask=` of that shape.")
             source.note("the mask has another size than the picture, and was stretched over it.")
         found.append(mask)
@@ -125,7 +171,7 @@ def _keys_and_numbers(
         name = block.name
         if count > 1:
             # The name of several patterns is their class, unless it is just what the set is called.
-            is_class = len(blocks) > 1 and (are_all_sets or getattr(block.rows, "ndim", 0) == 3)
+            is_class = len(blocks) > 1 and (are_all_sets or getattr(block.rows, "ndim", 0) >= 3)
             name = name if is_class and not SET_NAME.fullmatch(name or "") else None
         elif len(blocks) == 1 and name is None and block.number is None:
             name = source.stem
@@ -170,6 +216,10 @@ def stack_variables(blocks: list[Block]) -> list[Block]:
 def _cut(block: Block, source: Source, *, alone: bool) -> Numbers:
     """Cut a block into a (count, rows, columns) stack. `alone` says that it is the only one."""
     values = block.rows
+    if source.preparation.shades and values.dtype != np.int8:
+        is_guided = source.layout or source.required or not (alone and block.form == "table")
+        if values.ndim > 2 or not is_guided:  # It is then read as Python's arrays are.
+            return as_stack(values, source.stored_shades)
     if values.ndim == 3 and len(values) == values.shape[1] > 4 >= values.shape[2]:
         source.note("read it as (patterns, rows, columns). If it has colours, save it as an image.")
     if values.ndim == 3:

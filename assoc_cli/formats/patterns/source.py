@@ -15,6 +15,7 @@ from ...errors import AssocError, Damaged, listed
 from ...labels import MaskPairing
 from ...patterns import MAX_CELLS, shape_text
 from ...preparation import Preparation
+from ...shades import Shades
 
 Layout = Literal["picture", "rows", "columns", "tiles"]
 Form = Literal["image", "picture", "drawing", "table"]
@@ -86,6 +87,7 @@ class Source:
     expected_shape: Shape | None = None  # that of a network's patterns
     expected_count: int | None = None  # of targets
     stored: Cells | None = None  # a network's patterns
+    stored_shades: Shades | None = None
     masks: Masks | None = None
 
     # What is known about this file.
@@ -116,7 +118,7 @@ class Source:
     @property
     def takes_shades(self) -> bool:
         """Whether text and arrays may hold any numbers, and not just on, off and unknown."""
-        return self.preparation.cutoff is not None
+        return self.preparation.cutoff is not None or self.preparation.shades
 
     @property
     def required(self) -> Shape | None:
@@ -148,7 +150,7 @@ class Source:
     def for_targets(self) -> "Source":
         """Return the source of this file's targets. They have their own shape, and no `fit`."""
         shades = self.preparation if self.takes_shades else Preparation()
-        given = replace(shades, shape=self.target_shape, fit=False)
+        given = replace(shades, shape=self.target_shape, fit=False, shades=False)
         return Source(f"{self.where} (targets)", given)
 
     def declare(self, shape: Shape | None) -> None:

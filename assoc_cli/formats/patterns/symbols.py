@@ -36,7 +36,7 @@ _ADVICE = {"(1)": "Write an accountant's (1) as -1.", "->": "An arrow needs cell
 _SIGNED = re.compile(r"(?:[-+]?1|[ ?])+")
 
 
-class Shades(str):
+class RowOfShades(str):
     """A row of real `values`. Its text is a 0 for each, so parsers treat it as any other row."""
 
     values: Floats
@@ -51,6 +51,7 @@ class Symbols:
 
     def __init__(self, source: Source, lines: Sequence[str] = ()) -> None:
         self._takes_shades = source.takes_shades
+        self._float = _float_for(source)
         self._numbers = {1.0: "1", 0.0: "0", -1.0: "-"}
         ink = None if self._takes_shades else source.preparation.symbols
         if ink and (value := number(ink)) is not None and len(ink) > 1:
@@ -79,7 +80,7 @@ class Symbols:
         except KeyError:
             for field in set(fields):
                 if (symbol := self.cell(field)) is None:
-                    return _row_of_shades(fields) if self._takes_shades else None
+                    return _row_of_shades(fields, self._float) if self._takes_shades else None
                 self._known[field] = symbol
             return self.cells(fields)
 
@@ -135,17 +136,22 @@ class Symbols:
         )
 
 
-def _row_of_shades(fields: Sequence[object]) -> Shades | None:
+def _float_for(source: Source) -> type[np.floating]:
+    """Numbers that are kept need all their digits. Those that are only cut do not."""
+    return np.float64 if source.preparation.shades else np.float32
+
+
+def _row_of_shades(fields: Sequence[object], dtype: type[np.floating]) -> RowOfShades | None:
     """Read the fields as real numbers, if they all are."""
     if len(fields) == 1 and re.fullmatch("0[01]+|[01]{4,}", str(fields[0])):
         return None  # Packed cells.
-    row = Shades("0" * len(fields))
+    row = RowOfShades("0" * len(fields))
     with suppress(ValueError, TypeError, OverflowError), np.errstate(over="ignore"):
         try:
-            row.values = np.array(fields, np.float32)
+            row.values = np.array(fields, dtype)
         except ValueError:
             typed = (plain(str(f)).replace(",", ".").replace(UNKNOWN, "nan") for f in fields)
-            row.values = np.array(list(typed), np.float32)
+            row.values = np.array(list(typed), dtype)
         return row
     return None
 
@@ -170,7 +176,8 @@ def to_arrays(blocks: list[Block], source: Source, possible_ink: str | None = No
     source.used |= {"ink"} if source.preparation.symbols or source.takes_shades else set()
     source.limit(sum(getattr(block.rows, "size", 0) for block in blocks))
     symbols = Symbols(source)
-    if source.takes_shades and any(_has_shades(block.rows) for block in blocks):
+    are_kept = source.preparation.shades and all(map(_is_numeric, blocks))
+    if are_kept or (source.takes_shades and any(_has_shades(block.rows) for block in blocks)):
         source.used.add("cutoff")
         for block in blocks:
             block.rows = _shade_array(block, source)
@@ -183,10 +190,17 @@ def to_arrays(blocks: list[Block], source: Source, possible_ink: str | None = No
             block.rows = cells.reshape(shape or cells.shape)
 
 
+def _is_numeric(block: Block) -> bool:
+    """Tell whether it is an array or a table of numbers, even if they are all 1, 0 and -1."""
+    if not isinstance(block.rows, list):
+        return True
+    return block.form == "table" and set("".join(block.rows)) <= {*"10-", UNKNOWN}
+
+
 def _has_shades(rows: list[str] | Numbers) -> bool:
     """Tell whether its numbers are anything but 1 and 0, or 1 and -1."""
     if isinstance(rows, list):
-        return any(isinstance(row, Shades) for row in rows)
+        return any(isinstance(row, RowOfShades) for row in rows)
     rest = rows[(rows != 1) & (rows == rows)]
     return bool(rest.any() and (rest != -1).any())
 
@@ -194,14 +208,16 @@ def _has_shades(rows: list[str] | Numbers) -> bool:
 def _shade_array(block: Block, source: Source) -> Numbers:
     """Return a block's numbers as bytes or floats, with NaN for unknown."""
     if not isinstance(block.rows, list):
-        if block.rows.dtype == np.uint8:
+        if block.rows.dtype == np.uint8 or (
+            block.rows.dtype == np.uint16 and source.preparation.shades
+        ):
             return block.rows
         return block.rows.astype(np.result_type(block.rows, np.float32), copy=False)
     values = {"1": 1, "0": 0, "-": -1, UNKNOWN: np.nan}
     rows = _without_spaces(block, source)
     with source.parsing("it has both shades and drawn rows", "Use one kind."):
-        numbers = [r.values if isinstance(r, Shades) else [values[c] for c in r] for r in rows]
-    return np.array(numbers, np.float32)
+        numbers = [r.values if isinstance(r, RowOfShades) else [values[c] for c in r] for r in rows]
+    return np.array(numbers, _float_for(source))
 
 
 def _as_symbols(block: Block, symbols: Symbols, source: Source) -> str:
@@ -265,7 +281,9 @@ def _check_symbols(block: Block, off: set[str], symbols: Symbols, source: Source
 
 def _without_spaces(block: Block, source: Source) -> list[str]:
     """Remove the spaces of a file that has a symbol for off, and check that the rows are even."""
-    rows = [r if isinstance(r, Shades) else r.replace(" ", "").strip(EMPTY) for r in block.rows]
+    rows = [
+        r if isinstance(r, RowOfShades) else r.replace(" ", "").strip(EMPTY) for r in block.rows
+    ]
     width = mode(map(len, rows))
     for index, row in enumerate(rows):
         if EMPTY in row or not row:

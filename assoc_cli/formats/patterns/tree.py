@@ -19,7 +19,7 @@ from ...arrays import Shape
 from ...errors import listed, suggestion
 from .fields import number, split_fields
 from .source import MAX_LINES, PROBE_NAME, SET_NAME, Block, Form, Source, excerpt
-from .symbols import Shades, Symbols
+from .symbols import RowOfShades, Symbols
 
 Tree = Any
 """A dict, a list, an array or a scalar."""
@@ -417,7 +417,7 @@ class Walker:
         return not any(
             self.symbols.cell(text) is None and (number(text) is None or not text.strip("01"))
             for text in map(str, set(items))
-            if len(text) > 1 and not isinstance(self.symbols.cells([text]), Shades)
+            if len(text) > 1 and not isinstance(self.symbols.cells([text]), RowOfShades)
         )
 
     def holds_cells(self, value: Tree) -> bool:

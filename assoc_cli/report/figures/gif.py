@@ -34,6 +34,8 @@ def animate(path: Path, films: Sequence[Film], headlines: Sequence[str], caption
     for film, headline in zip(films, headlines, strict=True):
         slides = [
             slide.quantize(palette=palette, dither=Image.Dither.NONE)
+            if film.result.network.space.is_discrete
+            else slide.quantize(palette=slide.quantize())  # dithered, in its own best colours
             for slide in _slides(film, headline, caption)
         ]
         frames += slides
@@ -96,7 +98,8 @@ def _draw_picture(slide: Image.Image, picture: Picture, place: Box) -> None:
     left, top, right, bottom = place
     image, draw = pixels(picture), ImageDraw.Draw(slide)
     size = (right - left, bottom - top)
-    slide.paste(Image.fromarray(image).resize(size, Image.Resampling.NEAREST), place)
+    method = Image.Resampling.NEAREST if picture.colours is None else Image.Resampling.BOX
+    slide.paste(Image.fromarray(image).resize(size, method), place)
     draw.text((left, top - 10), picture.title, TEXT, _font(30), "ld")
     if box := outline(picture):
         corners = np.array(box) * size[0] / image.shape[1] + (left - 3, top - 3, left + 2, top + 2)

@@ -58,7 +58,7 @@ def _draw_strip(
     part: SubFigure, film: Film, pictures: Sequence[Picture], places: int, points: int
 ) -> None:
     if film.comparison:  # The first is then a stored pattern.
-        named = f"{pictures[0].title} {cut(film.reference, 8)}"
+        named = f"{pictures[0].title} {cut(film.reference, 10)}"
         pictures = [pictures[0]._replace(title=named), *pictures[1:]]
     if are_vectors(pictures[0]):
         draw_vectors(part.subplots(), pictures, MOST_VECTORS)
@@ -102,7 +102,7 @@ def _draw_per_pattern(axes: Axes, film: Film, table: Floats, quantity: str, poin
     ]
     lines[0].set(**_dots(film))
     place: Any = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "borderaxespad": 0.1}
-    labels = [cut(name, 8) for name in names]
+    labels = [cut(name, 10) for name in names]
     axes.legend(lines, labels, fontsize=points, handlelength=1.3, handletextpad=0.4, **place)
     axes.set_ylabel(quantity, size=points)
 

@@ -11,7 +11,9 @@ from ...dynamics.settings import WARM_UPDATES
 from ...dynamics.trace import MAX_CHANGES, Trace, thinned
 from ...network import Network
 from ...recall.result import Comparison, Recall
+from ...spaces import Continuous
 from ..bitmaps import LEVELS, Picture
+from ..pixels import shaded, shaded_pattern
 from ..words import layers_of
 
 SHORTEST, LONGEST, PAUSE, WHOLE_RUN = 0.3, 1.0, 1.5, 8  # seconds
@@ -123,14 +125,31 @@ class Film:
         for frame in range(len(trace)) if most is None else self._most_different(most):
             time = self.times[frame]  # a BAM's first pass comes before any single update
             title = f"{self.unit} {time}" if time else "step 1" if frame else "probe"
+            if not network.space.is_discrete:
+                pictures.append(self._shaded(title, frame))
+                continue
             before = [cells for cells, _ in pictures[-1].layers] if pictures else None
             layers = layers_of(network, trace.states[frame])
             pictures.append(Picture(title, layers, before, self.neuron(frame), self._shades(frame)))
         return pictures
 
+    def _shaded(self, title: str, frame: int) -> Picture:
+        """Draw a frame of real values, in the proportions of the probe or of its result."""
+        _, probe, end = self._before_and_after
+        space, shades = self.result.network.space, self.result.restored.shades
+        if frame in (0, len(self.trace) - 1):
+            return (end if frame else probe)._replace(title=title)
+        assert isinstance(space, Continuous) and shades is not None
+        values = self.trace.states[frame].reshape(space.frame)
+        return shaded(title, values, space, shades.pictures[self.probe].shape[:2])
+
+    @cached_property
+    def _before_and_after(self) -> tuple[Picture | None, Picture, Picture]:
+        return before_and_after(self.result, self.probe)
+
     def strip(self, most: int | None = None) -> list[Picture]:
         """Return at most `most` pictures: the clean pattern, frames, and the unmarked end."""
-        stored, _, end = before_and_after(self.result, self.probe)
+        stored, _, end = self._before_and_after
         frames = self.pictures(most and max(most - 1 - (stored is not None), 1))
         # A competition of scores changes the state only at its end.
         frames = frames if self.trace.scores is None else frames[:1]
@@ -171,7 +190,9 @@ class Film:
         """Return each frame's cells as the shades that they are drawn in."""
         trace = self.trace
         values = trace.states if trace.activations is None else trace.activations
-        return (values * (LEVELS // 2)).round().astype(np.int8)
+        space = self.result.network.space
+        levels = LEVELS // 2 if space.is_discrete else 63
+        return (space.brightness(values) * levels).round().astype(np.int8)
 
     def _shades(self, frame: int) -> list[Floats] | None:
         if self.trace.activations is None:
@@ -203,6 +224,12 @@ def before_and_after(result: Recall, probe: int) -> tuple[Picture | None, Pictur
         reference = result.references[probe]
         is_expected = reference == result.presented.expected[probe] and not network.patterns.classes
         title = "stored" if is_expected else "nearest"
+        if isinstance(space := network.space, Continuous):
+            return (
+                shaded_pattern(title, network.patterns, reference, space),
+                shaded_pattern("probe", result.probes, probe, space),
+                shaded_pattern("end", result.restored, probe, space),
+            )
         stored = Picture(title, layers_of(network, network.stored[reference]))
     start, end = (layers_of(network, each[probe]) for each in (result.starts, result.run.states))
     return stored, Picture("probe", start), Picture("end", end)

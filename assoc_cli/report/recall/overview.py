@@ -105,11 +105,13 @@ def _endings(result: Recall, rows: list[int]) -> dict[str, list[Any]]:
 def _changes(page: Page, result: Recall, rows: list[int]) -> dict[str, list[Any]]:
     """Write the distance and the energy from start to end. A BAM has a distance for each layer."""
     network, arrow = result.network, " → " if page.has_unicode else " -> "
-    states = np.vstack([result.starts[rows], result.run.states[rows]])
+    starts, ends = (network.space.values(each[rows]) for each in (result.starts, result.run.states))
+    states = np.vstack([starts, ends])
     measures: dict[str, Numbers] = {}
     if len(network.patterns) and not network.patterns.classes:
         measures = result.layer_distances(states, np.tile(result.references[rows], 2))
-    if (energies := network.energy(states)) is not None:
+    if (before := network.energy(starts)) is not None and result.energies is not None:
+        energies = np.concatenate([before, result.energies[rows]])
         # One energy that is nearly 0 would give the whole column many decimals.
         measures["energy"] = energies * (np.abs(energies) > 1e-4 * np.abs(energies).max())
     columns = {}

@@ -25,7 +25,9 @@ def heading(result: Recall) -> str:
         kind += ", asymmetric (no energy)"
     if dynamics.order is not None and len(dynamics.order) <= LONGEST_ORDER:
         updates += f", in the order {', '.join(map(str, dynamics.order))}"
-    return f"{kind}; {updates}" + ("; known cells clamped" if dynamics.clamp else "")
+    if dynamics.update or network.selection:
+        kind += f"; {updates}"
+    return kind + ("; known cells clamped" if dynamics.clamp else "")
 
 
 def headlines(result: Recall, count: int) -> list[Styled]:

@@ -147,7 +147,10 @@ def _step_columns(film: Film, numbers: bool) -> Columns:
     # A count of the flips says nothing where each step is one, or where steps are left out.
     has_many = trace.neurons is None or (trace.flipped > 1)[network.turns :].any()
     if has_many and (trace.updates is not None or len(trace) > trace.steps[-1]):
-        columns["flipped"] = [None, *map(str, trace.flipped[1:])]
+        columns["flipped" if network.space.is_discrete else "changed"] = [
+            None,
+            *map(str, trace.flipped[1:]),
+        ]
     if comparison is None:
         columns["state"] = [each["state"] for each in states]
     if film.result.dynamics.gain and trace.activations is not None:

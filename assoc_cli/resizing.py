@@ -1,15 +1,11 @@
-"""Bringing pictures of any sizes to the one small size at which they are compared."""
+"""Bringing grey and colour pictures of any sizes to one shape, at which they are compared."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Mask, Numbers
-from .evidence import WHITE
-
-MOST_PIXELS, FEWEST_PIXELS = 64 * 64, 32 * 32
-MOST_VALUES = 50_000 * 32 * 32 * 3  # in all, unless that would leave fewer than the fewest pixels
+from .arrays import Floats, Mask, Numbers
 
 FEWEST_SPECKLES = 0.05  # A smaller share of the values does no harm in an average.
 SPECKLE_WEIGHT = 1e-3  # It is not 0, so that pictures that differ only in speckles stay different.
@@ -18,8 +14,12 @@ PictureShape = tuple[int, int, int]
 """Rows, columns and channels."""
 
 
-def working_shape(shapes: Sequence[PictureShape]) -> PictureShape:
-    """Choose the shape at which to compare pictures: their median, shrunk if that is large.
+def common_shape(
+    shapes: Sequence[PictureShape], fewest: int, most: int, values: int
+) -> PictureShape:
+    """Choose one shape for pictures: their median, shrunk to at most `most` pixels.
+
+    It shrinks further, down to `fewest`, so that together they have at most so many `values`.
 
     It has colour if any picture has. Vectors, which are one row of one channel, keep their length.
     """
@@ -27,7 +27,7 @@ def working_shape(shapes: Sequence[PictureShape]) -> PictureShape:
     channels = max(shape[2] for shape in shapes)
     if rows == channels == 1:
         return rows, columns, channels
-    pixels = min(MOST_PIXELS, max(MOST_VALUES / (len(shapes) * channels), FEWEST_PIXELS))
+    pixels = min(most, max(values / (len(shapes) * channels), fewest))
     scale = min(math.sqrt(pixels / (rows * columns)), 1)
     rows, columns = (max(round(side * scale), min(side, 2)) for side in (rows, columns))
     return rows, columns, channels
@@ -48,7 +48,7 @@ def resized(pictures: Sequence[Numbers] | Numbers, shape: PictureShape) -> Numbe
         return np.asarray(pictures).reshape(-1, *shape)
     stack = np.empty((len(pictures), *shape), np.float32)
     for place, picture in zip(stack, pictures, strict=True):
-        shades = np.divide(picture, WHITE if picture.dtype == np.uint8 else 1, dtype=np.float32)
+        shades = np.divide(picture, 255 if picture.dtype == np.uint8 else 1, dtype=np.float32)
         if shades.shape[:2] != shape[:2]:
             shades = _averaged(shades, *shape[:2])
         place[:] = shades.mean(axis=2, keepdims=True) if shades.shape[2] > shape[2] else shades
