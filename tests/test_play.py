@@ -237,6 +237,9 @@ async def test_every_model_works_or_is_refused(play, opened, model):
     if isinstance(refusal := opened(f"digits --model {model}"), str):
         assert "The board" in refusal
         return
+    async with play(f"--shape 2x2 --model {model}") as user:
+        await user.answer("s", "a")
+        assert "1 stored" in user.words
     async with play(f"digits --model {model} --only 0,1,2") as user:
         await user.press("3", "n", "t", "T", "o", "u")
         await user.run_to_rest()
@@ -408,6 +411,35 @@ async def test_a_slow_training_stops_no_key_and_never_shows_late():
         await user.wait()
         assert "hebb rule" in user.lines[0] and "3 stable" in user.words
         assert user.session.position == 0
+
+
+@in_a_loop
+async def test_keys_that_come_at_once_are_done_in_order(play):
+    async with play() as user:
+        # Each change abandons the run before it, and the name must not be taken for commands.
+        for key in [*"tnnnnTic", "s", *"new", "enter"]:
+            user.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        async with asyncio.timeout(30):
+            while "new" not in user.session.memory.names:
+                await asyncio.sleep(0.01)
+        await user.wait()
+        assert user.session.network.patterns["new"].cells.tolist() == [[-1] * 70]
+
+
+@in_a_loop
+async def test_the_board_goes_on_after_a_run_is_abandoned(play, monkeypatch):
+    recall, may_start = assoc_cli.Network.recall, threading.Event()
+
+    def late(*arguments, **keywords):
+        may_start.wait(120)
+        return recall(*arguments, **keywords)
+
+    async with play() as user:
+        monkeypatch.setattr(assoc_cli.Network, "recall", late)
+        await user.pilot.press("2", "3", "enter")
+        may_start.set()
+        await user.wait()
+        assert "Reached C in 0 steps" in user.words
 
 
 @pytest.mark.slow

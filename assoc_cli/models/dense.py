@@ -52,7 +52,7 @@ class Dense(Exemplar):
     def default_rule(cls, patterns: Patterns) -> str:
         """Choose `exponential`, unless near neighbours would pull one of the patterns away."""
         trial = cls(patterns, Training("exponential", {"beta": DEFAULT_BETA}))
-        return "exponential" if trial.stable.all() else "max"
+        return "max" if len(patterns) and not trial.stable.all() else "exponential"
 
     def resolve(self, dynamics: Dynamics) -> Dynamics:
         for name in ("temperature", "gain"):

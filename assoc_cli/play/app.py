@@ -19,10 +19,11 @@ from textual.widget import Widget
 
 from ..arrays import NONE, Indices
 from ..errors import AssocError, as_flags, listed
+from ..network import Network
 from ..report.page import BAD, Styled
 from . import dialogs, view
 from .grid import Spot, arranged
-from .session import Memory, Session
+from .session import Memory, Playback, Session
 from .worker import Worker
 
 WHOLE_RUN, QUICKEST, SLOWEST = 6, 0.04, 0.3  # seconds for a run, and for one of its frames
@@ -141,8 +142,12 @@ class Board(Screen[None]):
     """
 
     ALLOW_SELECT = False
+    # With priority, each key is done before the next is read. Otherwise the first letters of a name
+    # that is typed quickly would be taken for commands.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(name, action) for key in ALL_KEYS for name, action in key.actions.items()
+        Binding(name, action, priority=True)
+        for key in ALL_KEYS
+        for name, action in key.actions.items()
     ]
 
     class JobDone(Message):
@@ -198,7 +203,7 @@ class Board(Screen[None]):
     def on_board_job_done(self) -> None:
         worker, self.worker = self.worker, None
         if worker and worker.result is not None and not worker.is_abandoned:
-            if isinstance(worker.result, Exception) and not isinstance(worker.result, AssocError):
+            if not isinstance(worker.result, Network | Playback | AssocError):
                 raise worker.result
             self.session.finish(worker.job, worker.result)
         if self.session.next_job() is None:
@@ -356,7 +361,7 @@ class Board(Screen[None]):
         sections = {name: [key[:2] for key in keys] for name, keys in KEYS.items()}
         self.app.push_screen(dialogs.Help(sections))
 
-    def action_store(self) -> None:
+    async def action_store(self) -> None:
         def store(name: str | None) -> None:
             if name is not None:
                 with self._changing():
@@ -366,9 +371,11 @@ class Board(Screen[None]):
             what = "class" if self.session.memory.patterns.classes else "name"
             which = "the run's state, and not the probe," if self.session.frame else "it"
             question = f"Store {which} under the {what}:"
-            self.app.push_screen(dialogs.Prompt(question, self.session.name_to_store()), store)
+            await self.app.push_screen(
+                dialogs.Prompt(question, self.session.name_to_store()), store
+            )
 
-    def action_save(self) -> None:
+    async def action_save(self) -> None:
         def check(typed: str | None) -> None:
             if not typed:
                 return
@@ -382,7 +389,7 @@ class Board(Screen[None]):
 
         self._pause()
         question = "Save the patterns as .yaml, .txt..., or the network as .npz:"
-        self.app.push_screen(dialogs.Prompt(question, "drawings.yaml"), check)
+        await self.app.push_screen(dialogs.Prompt(question, "drawings.yaml"), check)
 
     def _save(self, path: str) -> None:
         with self._changing():

@@ -42,6 +42,9 @@ class Prompt(ModalScreen[str | None]):
             yield Static(Text.assemble((self.question, "bold"), ("  esc cancels", FAINT)))
             yield Input(safe(self.suggestion))
 
+    def on_mount(self) -> None:
+        self.set_focus(self.query_one(Input))  # at once, as keys may be waiting
+
     def on_input_submitted(self, event: Input.Submitted) -> None:
         is_as_suggested = event.value == safe(self.suggestion)
         self.dismiss(self.suggestion if is_as_suggested else event.value.strip())

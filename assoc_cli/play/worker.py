@@ -9,10 +9,6 @@ from ..threads import on_one_core
 from .session import Job, Playback
 
 
-class _Abandoned(Exception):
-    """Raised from inside a rule, to stop a training that nobody waits for."""
-
-
 class Worker(Thread):
     """Does one job, and then calls `on_done` from its own thread.
 
@@ -27,7 +23,7 @@ class Worker(Thread):
         super().__init__(daemon=True)
         self.job, self._on_done = job, on_done
         self.share: float | None = None
-        self.result: Network | Playback | Exception | None = None
+        self.result: Network | Playback | BaseException | None = None
         self._abandoned = bytearray(1)
 
     @property
@@ -43,11 +39,11 @@ class Worker(Thread):
             self.result = on_one_core(self.job.work, self._report, self._abandoned)
         except MemoryError:
             self.result = AssocError("Out of memory. Use fewer patterns, or another rule.")
-        except Exception as error:  # for the app's own thread to show or raise
+        except BaseException as error:  # for the app's own thread to show or raise
             self.result = error
         self._on_done()
 
     def _report(self, done: int, total: int | None) -> None:
         if self.is_abandoned:
-            raise _Abandoned
+            raise KeyboardInterrupt  # as a run does that is abandoned
         self.share = done / total if total else None

@@ -1,8 +1,11 @@
 """Minimum probability flow (Hillar, Sohl-Dickstein and Koepsell, 2012)."""
 
+from itertools import count
+
 import numpy as np
 
 from ..arrays import Cells, Floats
+from ..network import Progress
 from ..weights.assembly import Learned
 from .couplings import Couplings, as_columns, margins
 from .optimisers import minimise
@@ -12,7 +15,7 @@ STEEPEST_FLOW = 30.0
 """Past this exponent the loss goes on as a straight line, so a long trial step cannot overflow."""
 
 
-def mpf(patterns: Cells) -> Learned:
+def mpf(patterns: Cells, *, progress: Progress | None = None) -> Learned:
     """Minimise the sum of exp(-x_i (h_i - threshold_i)) over patterns and neurons, by L-BFGS.
 
     Each term is the flow from a pattern to a state one flip away. The loss is convex, and once it
@@ -20,6 +23,7 @@ def mpf(patterns: Cells) -> Learned:
 
     Args:
         patterns: (P, N) of +1 and -1.
+        progress: is told how often the loss has been evaluated.
 
     >>> patterns = np.array([[1, 1, -1, -1], [1, -1, 1, -1]], np.int8)
     >>> learned = mpf(patterns)
@@ -27,7 +31,7 @@ def mpf(patterns: Cells) -> Learned:
     True
     """
     couplings, states = Couplings.one_layer(patterns.shape[1]), as_columns(patterns)
-    free = np.triu(couplings.links)
+    free, evaluations = np.triu(couplings.links), count()
 
     def matrix_at(point: Floats) -> Floats:
         upper = np.zeros(free.shape, np.float32)
@@ -35,6 +39,8 @@ def mpf(patterns: Cells) -> Learned:
         return upper + upper.T
 
     def loss(point: Floats) -> tuple[float, Floats]:
+        if progress:
+            progress(next(evaluations), None)
         value, gradients = flow(margins(matrix_at(point), states))
         return value, couplings.gradient((gradients * states[:-1]) @ states.T)[free]
 

@@ -7,11 +7,14 @@ import numpy as np
 
 from ..arrays import Cells
 from ..errors import check_range
+from ..network import Progress
 from ..weights.assembly import Learned
 from .rounding import unit_divisor
 
 
-def perceptron(patterns: Cells, *, margin: float = 10.0) -> Learned:
+def perceptron(
+    patterns: Cells, *, margin: float = 10.0, progress: Progress | None = None
+) -> Learned:
     """Cycle over the patterns, and add x_i x_j / N to w_ij and w_ji wherever x_i h_i < margin.
 
     It ends once every margin is reached, as it must if any symmetric matrix without thresholds
@@ -21,6 +24,7 @@ def perceptron(patterns: Cells, *, margin: float = 10.0) -> Learned:
     Args:
         patterns: (P, N) of +1 and -1.
         margin: the field to reach, where one update of a neuron adds about 1.
+        progress: is told the cycles done.
 
     >>> patterns = np.array([[1, 1, -1, -1], [1, -1, 1, -1]], np.int8)
     >>> np.array_equal(np.sign(patterns @ perceptron(patterns).weights), patterns)
@@ -33,9 +37,11 @@ def perceptron(patterns: Cells, *, margin: float = 10.0) -> Learned:
     # A visit costs N^2, plus an overhead that matches it at about N = 300.
     cycles = int(np.clip(1e10 / (count * (size**2 + 300**2)), 20, 2000))
     notes: tuple[str, ...] = ()
-    for _ in range(cycles):
+    for cycle in range(cycles):
         settled = True
         for x in cells:
+            if progress:
+                progress(cycle, None)
             (weak,) = (x * (weights @ x) < max(margin * size, 1)).nonzero()
             if len(weak):
                 settled = False
