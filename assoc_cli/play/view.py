@@ -222,6 +222,7 @@ def _gallery(session: Session, shown: Sequence[int], width: int, height: int) ->
     for at in shown:
         (kinds,) = Picture("", [(memory[at].cells[0], memory.patterns.shape)]).grids()
         block = [_title(f"{at + 1} {memory.names[at]}", columns), *draw(kinds, grid, zoom)]
+        block[0].stylize(f"not bold {FAINT}", 0, len(str(at + 1)))  # a name may be a number too
         is_spare = at >= len(memory.patterns)
         block.append(Text("spare" if is_spare else ""))
         for line in block if is_spare else ():
