@@ -48,13 +48,24 @@ def column_order(columns: Sequence[str], wanted: Sequence[str], where: str) -> l
     """
     own, others = ([as_label(c.strip()).casefold() for c in each] for each in (columns, wanted))
     places = {column: place for place, column in enumerate(own)}
-    if own == others or len(own) != len(others):
+    if own == others:
         return None
     if len(places) == len(own) and places.keys() == {*others}:
         return [places[column] for column in others]
-    is_moved = any(column in places and own[at] != column for at, column in enumerate(others))
-    if is_moved and not (is_series(own) and is_series(others)):
-        missing = [typed for typed, name in zip(wanted, others, strict=True) if name not in places]
+    if is_series(own) and is_series(others):
+        return None
+    missing = [typed for typed, name in zip(wanted, others, strict=True) if name not in places]
+    if len(own) != len(others):
+        if len(missing) == len(wanted):
+            return None
+        extra = [typed for typed, name in zip(columns, own, strict=True) if name not in others]
+        faults = [f"lacks {listed(missing, 4)}"] * bool(missing)
+        faults += [f"has {listed(extra, 4)} as well"] * bool(extra)
+        raise AssocError(
+            f"{where}: of the patterns' columns, it {' and '.join(faults) or 'repeats one'}. "
+            "Give both tables the same headings."
+        )
+    if any(column in places and own[at] != column for at, column in enumerate(others)):
         raise AssocError(
             f"{where}: its columns are in another order, and cannot be matched by name, as "
             + (f"it lacks {listed(missing, 4)}." if missing else "a heading repeats.")

@@ -184,7 +184,13 @@ def mixture(patterns: Patterns, names: Sequence[str]) -> Patterns:
         total += (1 if sign == "+" else -1) * patterns.only(name).cells.sum(axis=0)
         formula += term if is_signed or not formula else f"+{term}"
     cells = np.sign(total).astype(np.int8)
-    return Patterns(cells, patterns.shape, (formula,), source=patterns.source)
+    return Patterns(
+        cells,
+        patterns.shape,
+        (formula,),
+        source=patterns.source,
+        column_names=patterns.column_names,
+    )
 
 
 def _choose(

@@ -44,6 +44,7 @@ class Patterns(Displayable):
         preparation: how its pictures were made into cells, which is done to its probes too.
         column_names: the heading of each cell in a table or a data frame. Other sets with the same
             headings are matched to it by them.
+        target_names: the same, for the cells of the targets.
         shades: the real values of a set for a continuous network. Its `cells` then have no columns.
         cut_from: what was lost in making its cells: the shades of drawings, or of photographs.
 
@@ -63,12 +64,15 @@ class Patterns(Displayable):
     numbers: tuple[int, ...] | None = None
     preparation: Preparation = field(default_factory=Preparation)
     column_names: tuple[str, ...] | None = None
+    target_names: tuple[str, ...] | None = None
     shades: Shades | None = None
     cut_from: Literal["shades", "photographs"] | None = None
 
     def __post_init__(self) -> None:
         if self.classes is None and are_classes(self.labels):
             object.__setattr__(self, "classes", self.labels)
+        if self.targets is None or self.targets.shape[1] != len(self.target_names or ()):
+            object.__setattr__(self, "target_names", None)
 
     @classmethod
     def from_array(
@@ -116,7 +120,11 @@ class Patterns(Displayable):
             parts = [part.as_shades() for part in parts]
         for part in () if has_shades else parts[1:]:
             _check_alike(part, first)
-        headed = next((part for part in parts if part.column_names), first)
+        headed = replace(
+            first,
+            column_names=next(filter(None, (part.column_names for part in parts)), None),
+            target_names=next(filter(None, (part.target_names for part in parts)), None),
+        )
         parts = [part.in_columns_of(headed) for part in parts]
         targets = [part.targets for part in parts if part.targets is not None]
         numbers = tuple(number for part in parts for number in part._numbers)
@@ -125,6 +133,7 @@ class Patterns(Displayable):
             parts[0],
             cut_from=min((part.cut_from for part in parts if part.cut_from), default=None),
             column_names=headed.column_names,
+            target_names=headed.target_names,
             cells=np.concatenate([part.cells for part in parts]),
             labels=tuple(label for part in parts for label in part.labels),
             targets=np.concatenate(targets) if targets else None,
@@ -282,6 +291,10 @@ class Patterns(Displayable):
 
     def in_columns_of(self, other: "Patterns") -> Self:
         """Return these patterns with their named columns in the order that `other` has them."""
+        if self.target_names and other.target_names:
+            theirs = replace(other.swapped(), target_names=None)
+            sides = self.swapped().in_columns_of(theirs)
+            self = replace(self, targets=sides.cells, target_names=sides.column_names)
         if not (self.column_names and other.column_names):
             return self
         order = column_order(self.column_names, other.column_names, self.source or "The table")
@@ -328,7 +341,12 @@ class Patterns(Displayable):
                 )
             targets = targets.take(map(targets.labels.index, self.labels))
             notes += ("The targets are in another order, and were paired by name.",)
-        return replace(self, targets=targets.cells, target_shape=targets.shape, notes=notes)
+        return replace(self.with_targets(targets), notes=notes)
+
+    def with_targets(self, targets: "Patterns") -> Self:
+        """Return these patterns with as many others as their targets, in order."""
+        names = targets.column_names
+        return replace(self, targets=targets.cells, target_shape=targets.shape, target_names=names)
 
     def without_targets(self) -> Self:
         """Return these patterns alone."""
@@ -338,8 +356,8 @@ class Patterns(Displayable):
         """Return these pairs with their sides exchanged."""
         assert self.targets is not None and self.target_shape is not None
         sides: dict[str, Any] = {"targets": self.cells, "target_shape": self.shape}
+        sides |= {"column_names": self.target_names, "target_names": self.column_names}
         # Targets are neither resized, fitted nor cut, but may be drawn in the same symbols.
-        sides["column_names"] = None
         sides["preparation"] = Preparation(ink=self.preparation.symbols)
         return replace(self, cells=self.targets, shape=self.target_shape, **sides)
 

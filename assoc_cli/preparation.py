@@ -5,7 +5,7 @@ keep it, and so does their weight file, so that every probe is prepared as they 
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
@@ -14,7 +14,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from .arrays import Cells, Floats, Mask, Numbers, Shape, as_cells, overlaps
+from .arrays import Cells, Floats, Mask, Numbers, Shape, as_cells
 from .errors import AssocError
 
 Cutoff = float | Literal["mean"]
@@ -108,6 +108,7 @@ class Preparation:
         cutoff: the shade that divides on from off, or 'mean' for each picture's own mean.
         ink: what is on: 'black' or 'white' among shades, and else the symbols or the number.
         shades: whether to keep the shades and colours, for a continuous network, and cut nothing.
+        tiles: whether an image that is a whole number of tiles of `shape` is cut into them.
     """
 
     shape: Shape | None = None
@@ -115,6 +116,7 @@ class Preparation:
     cutoff: Cutoff | None = None
     ink: str | None = None
     shades: bool = False
+    tiles: bool = False
 
     def __post_init__(self) -> None:
         ink, cutoff = self.ink, self.cutoff
@@ -239,9 +241,11 @@ class Preparation:
                 intact, *_ = _own_cutoff(
                     shades, is_seen, is_unknown, self.cutoff == "mean", is_bytes
                 )
-                tried = [intact, *np.linspace(least, most, 64)]
-                cuts = (as_cells(self._is_on(shades, c) & is_seen) * ~is_hidden for c in tried)
-                if (found := _recognised(cuts, stored)) is not None:
+                sign = -1 if self.is_light_on else 1  # so that what is below the cutoff is on
+                levels = np.where(is_seen, sign * shades, np.inf)
+                bounds = sorted((sign * least, sign * most))
+                found = _recognised(levels, is_hidden, bounds, sign * intact, stored)
+                if found is not None:
                     return found
                 is_unknown = is_unknown | ((least < shades) & (shades < most) & is_seen)
         on = self._is_on(shades, cutoff) & is_seen
@@ -339,19 +343,28 @@ def _own_cutoff(
     return cutoff, least, most
 
 
-def _recognised(cuts: Iterable[Cells], stored: Cells | None) -> Cells | None:
-    """Find a cut whose known cells are a stored pattern's, but for 1%. A plain one proves least."""
-    if stored is None:
+def _recognised(
+    levels: Floats, hidden: Mask, bounds: list[float], intact: float, stored: Cells | None
+) -> Cells | None:
+    """Cut a picture so that its known cells are a stored pattern's, but for 1%, if that can be.
+
+    Levels below the cutoff are on. Every cutoff within the bounds is tried, and `intact`.
+    """
+    if stored is None or levels.size != stored.shape[1]:
         return None
-    bitmaps = np.array([*cuts])
-    rows = bitmaps.reshape(len(bitmaps), -1)
-    if rows.shape[1] != stored.shape[1]:
-        return None
-    known = np.count_nonzero(rows[0])
-    wrong = (known - overlaps(rows, stored).max(axis=1)) / 2
-    rarer = (known - np.abs(rows.sum(axis=1))) / 2
-    best = np.where(wrong <= known / 100, rarer - 10 * wrong, -np.inf).argmax()
-    return bitmaps[best] if wrong[best] <= known / 100 else None
+    known = np.flatnonzero(~hidden)
+    known = known[levels.flat[known].argsort()]
+    ranked = levels.flat[known]
+    cutoffs = np.append(ranked.clip(bounds[0], bounds[1]), [*bounds, intact])
+    on = np.unique(np.searchsorted(ranked, cutoffs))  # how many cells each different cut has on
+    # A pattern's ink among the k lowest cells gives its distance from the cut that has those on.
+    ink = np.pad(stored[:, known] > 0, ((0, 0), (1, 0))).cumsum(axis=1, dtype=np.int32)
+    wrong = (on + ink[:, -1:] - 2 * ink[:, on]).min(axis=0)
+    rarer = np.minimum(on, len(known) - on)  # A nearly blank cut proves least.
+    best = np.where(wrong <= len(known) / 100, rarer - 10 * wrong, -np.inf).argmax()
+    cells = np.zeros(levels.shape, np.int8)
+    cells.flat[known] = as_cells(np.arange(len(known)) < on[best])
+    return cells if wrong[best] <= len(known) / 100 else None
 
 
 def _share_of_border(marks: Mask) -> float:
@@ -392,21 +405,29 @@ def _scaled(bitmap: Cells, box: Box, shape: Shape, hidden: Mask | None) -> tuple
     ink = bitmap[box[0] : box[1], box[2] : box[3]]
     scale = min(shape[0] / ink.shape[0], shape[1] / ink.shape[1])
     height, width = (max(1, round(side * scale)) for side in ink.shape)
-    smooth = Image.Resampling.BILINEAR
-    on, unknown = (
-        np.asarray(Image.fromarray(cells.astype(np.float32)).resize((width, height), smooth))
-        for cells in (ink > 0, ink == 0)
-    )
+
+    def shares(marks: Mask) -> Floats:
+        if not marks.any():
+            return np.zeros((height, width), np.float32)
+        image = Image.fromarray(marks.astype(np.float32))
+        return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
+
+    on, unknown = shares(ink > 0), shares(ink == 0)
     top, left = (shape[0] - height) // 2, (shape[1] - width) // 2
     result = np.full(shape, -1, np.int8)
-    # A thin pen covers little of any cell, and must not vanish.
-    cells = as_cells(on > 0.45 * on.max()) * (unknown <= 0.5)
-    result[top : top + height, left : left + width] = cells
+    level = 0.45 * on.max()  # A thin pen covers little of any cell, and must not vanish.
+    placed = np.s_[top : top + height, left : left + width]
+    result[placed] = as_cells(on > level) * (unknown <= 0.5)
     if hidden is None:
         return result, None
     down = box[0] + (np.arange(shape[0] + 1) - top) * ink.shape[0] / height
     across = box[2] + (np.arange(shape[1] + 1) - left) * ink.shape[1] / width
-    return result, _touched_between(hidden, down, across)
+    is_masked = _touched_between(hidden, down, across)
+    # A cell also weighs the pixels around it, and the hidden ones among them may tip it.
+    under = hidden[box[0] : box[1], box[2] : box[3]]
+    seen = shares((ink > 0) & ~under)
+    is_masked[placed] |= (seen <= level) & (level < seen + shares(under))
+    return result, is_masked
 
 
 def _fitted_under(

@@ -5,6 +5,7 @@ import os
 import struct
 import sys
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -296,3 +297,53 @@ def test_unknown_cells_in_numbers_read_back(assoc, kind, units):
     assoc(f"train --matrix w.txt --units {units} --threshold 0")
     Path("out").write_text(assoc(f'recall --state "0 0 ?" --numbers --format {kind}').out)
     assert read_patterns("out").cells.tolist() == [[-1, -1, 0]]
+
+
+def test_a_bams_target_columns_are_matched_by_name(assoc):
+    codes = pd.DataFrame(np.eye(4, dtype=int), columns=[f"target_{c}" for c in "wxyz"])
+    pairs = pd.concat([ANIMALS, codes], axis=1).assign(name=[*"abcd"])
+    pairs.to_csv("pairs.csv", index=False)
+    pairs.iloc[:, ::-1].to_csv("backwards.csv", index=False)
+    assoc("train pairs.csv --model bam")
+    for name in ("copy.json", "copy.yaml"):
+        assoc(f"patterns backwards.csv -o {name}")
+    for name, way in product(("backwards.csv", "copy.json", "copy.yaml"), ("", "--reverse")):
+        results = assoc(f"recall {name} {way} --format json").json["results"]
+        assert [(r["match"], r["outcome"]) for r in results] == [(c, "recalled") for c in "abcd"]
+    assert "names of the targets' columns" in assoc("patterns pairs.csv -o copy.csv").err
+    assert "has them already" in assoc("train weights.npz backwards.csv").err
+
+
+def test_a_data_frame_of_targets_is_matched_by_name():
+    codes = pd.DataFrame(np.eye(4), columns=["hen", "owl", "cat", "bat"])
+    network = assoc.train(Patterns.from_array(ANIMALS, names="abcd"), model="bam", targets=codes)
+    backwards = codes.iloc[:, ::-1]
+    assert network.recall(backwards, reverse=True).matches == [*"abcd"]
+    assert network.recall(y=backwards, reverse=True).matches == [*"abcd"]
+
+
+def test_a_missing_or_further_column_is_named():
+    network = assoc.train(ANIMALS, rule="hebb")
+    with pytest.raises(AssocError, match="it lacks fur"):
+        network.recall(ANIMALS.drop(columns="fur"))
+    with pytest.raises(AssocError, match="it has tame as well"):
+        network.recall(ANIMALS.assign(tame=1))
+
+
+def test_a_class_named_like_clutter_is_not_lost_in_a_folder():
+    names = ["~$a", "Thumbs.db", "desktop.ini"]
+    write_patterns(Patterns.from_array(ON, names=names, classes=names), "out")
+    assert sorted(read_patterns("out").bitmaps.tolist()) == sorted(CELLS)
+
+
+def test_a_network_of_tiles_recalls_its_sheet_and_a_single_tile(assoc):
+    Image.fromarray(np.hstack(ON) == 0).save("sheet.png")
+    Image.fromarray(ON[1] == 0).resize((7, 5)).save("one.png")
+    assoc("train sheet.png --layout tiles --shape 2x3 --model hamming")
+
+    def matches(line):
+        return [result["match"] for result in assoc(f"{line} --format json").json["results"]]
+
+    assert matches("recall sheet.png") == ["1", "2", "3"]
+    assert matches("recall one.png") == ["2"]
+    assert len(matches("recall sheet.png --layout picture")) == 1

@@ -274,3 +274,25 @@ def test_a_file_that_would_read_inverted_says_which_ink_it_needs(text, ink, name
     own = stored("a.txt", ink=ink)
     assert f'`ink="{written_ink}"`' in write_patterns(own, name)[-1]
     assert read_patterns(name, like=own, ink=written_ink).cells.tolist() == [[-1, 1, 1]]
+
+
+@pytest.mark.parametrize("ink", [None, "white"])
+def test_the_cutoff_of_a_half_hidden_photograph_is_found_exactly(ink):
+    rng = np.random.default_rng(0)
+    for folder in ("photos", "torn"):
+        Path(folder).mkdir()
+    for name in "abcd":
+        shades = rng.integers(40, 160, (90, 90)) + np.arange(90)[:, None]
+        Image.fromarray(shades.astype(np.uint8)).save(f"photos/{name}.png")
+        shades[45:] = 0
+        Image.fromarray(shades.astype(np.uint8)).save(f"torn/{name}.png")
+    own = stored("photos", cutoff="mean", shape=(40, 40), ink=ink)
+    mask = assoc.Patterns.from_array([np.arange(8100).reshape(90, 90) >= 4050])
+    probes = read_patterns("torn", like=own, mask=mask)
+    assert np.array_equal(probes.cells[:, :800], own.cells[:, :800])
+
+
+def test_pictures_of_mixed_sizes_are_fitted_into_the_greatest_height_and_width():
+    draw_damaged({}, "black", (0, 0, 1, 1), [(40, 30), (34, 44)])
+    assert read_patterns("photos", fit=True).shape == (44, 40)
+    assert_read_alike("photos", {"fit": True})

@@ -102,6 +102,7 @@ class Sources:
 
 def _extended(stored: Patterns, new: Patterns, paired: bool) -> Patterns:
     """Add those new patterns that are not stored already under the same name, and say so."""
+    new = new.in_columns_of(stored)
     with_target = paired and new.target_shape == stored.target_shape
     known = set(_identities(stored, with_target))
     is_known = np.array([each in known for each in _identities(new, with_target)])
@@ -112,6 +113,11 @@ def _extended(stored: Patterns, new: Patterns, paired: bool) -> Patterns:
         return replace(_joined([stored], paired), notes=tuple(notes))
     held = counted(len(stored), "pattern")
     notes.append(f"Added to the {held} of {stored.source}: {_names(added)}.")
+    if stored.classes and not added.classes:
+        notes.append(
+            "They have no classes, so each one's name is its class. To choose another, put them "
+            "in a subfolder of that name, and give the folder above it."
+        )
     namesakes = sorted(filter(None, set(stored.labels) & set(added.labels)))
     if namesakes and not stored.classes:
         notes.append(f"{listed(namesakes)}: the new and the stored differ, and both are kept.")

@@ -84,6 +84,7 @@ def read_patterns(
         cutoff=float(cutoff) if isinstance(cutoff, Real) else cutoff,
         ink=None if ink is None else str(ink),
         shades=bool(shades),
+        tiles=layout == "tiles",
     )
     check_choice("layout", layout, get_args(Layout))
     options = Source(
@@ -150,8 +151,9 @@ def read_mask(
 
 def _read_masks(path: str | Path, probes: Source, notes: list[str]) -> list[Patterns]:
     """Read each file of masks at its own size. In an image black is on, whatever the ink."""
+    is_tiled = probes.inherited.tiles and not probes.layout
     options = Source(
-        inherited=Preparation(ink=probes.preparation.symbols),
+        inherited=Preparation(ink=probes.preparation.symbols, tiles=is_tiled),
         encoding=probes.encoding,
         layout="tiles" if probes.layout == "tiles" else None,
         wants_targets=False,
@@ -166,7 +168,14 @@ def _read_masks(path: str | Path, probes: Source, notes: list[str]) -> list[Patt
 
 def _read_sources(sources: Sequence[str | Path], options: Source, notes: list[str]) -> Patterns:
     """Read every file, refuse an option that none of them used, and keep what `only` names."""
+    noted = len(notes)
     parts, described = _read_parts(sources, options, notes)
+    shapes = {part.shape for part in parts}
+    if options.given.fit and not options.wanted and len(shapes) > 1 and STDIN not in sources:
+        # As within one file, the frame is one that all the pictures fit into.
+        frame = max(rows for rows, _ in shapes), max(columns for _, columns in shapes)
+        notes[noted:] = [f"Fitted into {shape_text(frame)}, as the sizes differ. `shape=` sets it."]
+        parts, _ = _read_parts(sources, replace(options, expected_shape=frame), notes)
     patterns = replace(Patterns.joined(parts), source=described)
     notes += [note for note in patterns.notes if note not in notes]
     given = {"layout": options.layout, **options.given.settings}
@@ -312,7 +321,7 @@ def _read_data(data: bytes, suffix: str, source: Source) -> Patterns:
     paired = to_patterns(targets, source.for_targets())
     if len(paired) != len(patterns):
         raise source.error("the patterns and their targets differ in number. Give each one.")
-    return replace(patterns, targets=paired.cells, target_shape=paired.shape)
+    return patterns.with_targets(paired)
 
 
 def _note_variables(blocks: list[Block], source: Source) -> None:

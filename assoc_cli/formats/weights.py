@@ -59,6 +59,8 @@ def save(network: Network, path: str | Path, *, force: bool = False) -> None:
         arrays["classes"] = np.array(patterns.class_names, np.str_)
     if patterns.column_names:
         arrays["column_names"] = np.array(patterns.column_names, np.str_)
+    if patterns.target_names:
+        arrays["target_names"] = np.array(patterns.target_names, np.str_)
     with atomic_write(path) as file:
         np.savez(file, **arrays)
 
@@ -220,7 +222,11 @@ def _patterns(archive: Archive, meta: Mapping[str, Any], paired: bool, source: s
     if not paired:
         return patterns
     targets, target_shape = _bitmaps(archive, "targets", len(cells), meta["target_shape"])
-    return replace(patterns, targets=targets, target_shape=target_shape)
+    patterns = replace(patterns, targets=targets, target_shape=target_shape)
+    if "target_names" in archive:
+        headings = archive.array("target_names", "U", targets.shape[1:])
+        patterns = replace(patterns, target_names=tuple(headings.tolist()))
+    return patterns
 
 
 def _packed(shades: Shades) -> dict[str, Numbers]:
@@ -264,8 +270,9 @@ def _preparation(settings: Mapping[str, Any]) -> Preparation:
             "fit": bool(fit),
             "cutoff": None | int() | float() | "mean" as cutoff,
             "ink": None | str() as ink,
+            "tiles": bool(tiles),
         }:
-            return Preparation(shape and (shape[0], shape[1]), fit, cutoff, ink)
+            return Preparation(shape and (shape[0], shape[1]), fit, cutoff, ink, tiles=tiles)
     raise Damaged("its reading holds a value that no reader takes")
 
 

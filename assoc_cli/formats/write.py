@@ -39,7 +39,8 @@ _STAMP = "assoc"  # the key of a PNG's text chunk
 _PLAIN_NAME = re.compile(r"[^\W\d_][^\W_]*(?:[_-][^\W_]+)?|[0-9]+")
 # What Windows forbids, and the start of a name that would be hidden, a README or a device.
 _UNSAFE = re.compile(
-    r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|[. ]$|^(?=\.|__|readme\b|(?:con|prn|aux|nul|com\d|lpt\d)$).',
+    r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|[. ]$'
+    r"|^(?=\.|__|~\$|readme\b|(?:con|prn|aux|nul|com\d|lpt\d|thumbs\.db|desktop\.ini)$).",
     re.IGNORECASE,
 )
 _YAML_KEYWORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
@@ -254,8 +255,7 @@ def pattern_record(patterns: Patterns) -> dict[str, Any]:
     shapes = {"shape": list(patterns.shape)}
     if patterns.target_shape:
         shapes["target_shape"] = list(patterns.target_shape)
-    headings = {"column_names": names} if (names := _own_headings(patterns)) else {}
-    return {**shapes, **headings, "patterns": records}
+    return {**shapes, **_heading_keys(patterns), "patterns": records}
 
 
 def dropped(patterns: Patterns, kind: str) -> list[str]:
@@ -281,6 +281,8 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
     is_headed = kind in ("yaml", "json") or (kind in ("csv", "tsv") and _keeps_headings(patterns))
     if _own_headings(patterns) and not is_headed:
         losses.append("drops the names of the columns")
+    if kind in ("csv", "tsv") and "target_names" in _heading_keys(patterns):
+        losses.append("drops the names of the targets' columns")
     if patterns.shades is not None and kind in ("png", "folder"):
         if unknown := sum(patterns.shades.unknown_counts()):
             losses.append(f"writes {counted(unknown, 'unknown pixel')} as black")
@@ -308,6 +310,14 @@ def _own_headings(patterns: Patterns) -> list[str]:
     """List the names of the columns, unless they only count them."""
     names = patterns.column_names
     return [] if not names or is_series(names) else [*names]
+
+
+def _heading_keys(patterns: Patterns) -> dict[str, list[str]]:
+    """Return the keys of YAML or JSON that name the columns of the cells and of the targets."""
+    keys = {"column_names": _own_headings(patterns)}
+    if patterns.target_names:
+        keys["target_names"] = _own_headings(patterns.swapped())
+    return {key: names for key, names in keys.items() if names}
 
 
 def _keeps_headings(patterns: Patterns) -> bool:
@@ -384,9 +394,8 @@ def _yaml(patterns: Patterns) -> str:
     if len(keys) == len(patterns):
         by_name = {record.pop("name"): record for record in records}
         body = {name: r if len(r) > 1 else r["bitmap"] for name, r in by_name.items()}
-    headings = {"column_names": names} if (names := _own_headings(patterns)) else {}
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    document = node({**headings, "patterns": body})
+    document = node({**_heading_keys(patterns), "patterns": body})
     return str(yaml.serialize(document, Dumper=dumper, allow_unicode=True, width=2**30))
 
 

@@ -157,7 +157,7 @@ def _from_given(network: Network, given: Patterns, reverse: bool) -> Probes:
         advice = "Give one array of that shape, or a row of that many cells for each probe."
     if given.shape == own.target_shape:
         advice = f"{'Drop' if reverse else 'Add'} `reverse=` to present them to the other layer."
-    given = _in_shape(given, own.shape, "the probes are", advice).in_columns_of(own)
+    given = _in_shape(given.in_columns_of(own), own.shape, "the probes are", advice)
     if given.targets is None or own.target_shape is None:
         return Probes(given, np.full(len(given), NONE))
     advice = "Give targets of that shape, or none."
@@ -192,6 +192,7 @@ def _with_y_side(
         raise AssocError(f"A Y side is for a BAM, and this is a {network.model} network.")
     x_shape, y_shape = (layer.shape for layer in network.layers)
     sides = _in_shape(as_patterns(y, y_shape), y_shape, "the Y side is", "Give one of that size.")
+    sides = sides.in_columns_of(network.presented(reverse=True))
     unknown = np.zeros((len(sides), np.prod(x_shape)), np.int8)
     blank = replace(sides, cells=unknown, shape=x_shape, column_names=None)
     x = blank if given is None else as_patterns(given, x_shape)

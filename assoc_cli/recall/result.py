@@ -140,6 +140,7 @@ class Recall(Table):
             notes=(),
             preparation=own.preparation,
             column_names=own.column_names,
+            target_names=own.target_names,
         )
 
     @cached_property

@@ -111,6 +111,8 @@ def cut_into_pictures(blocks: list[Block], source: Source) -> tuple[list[Picture
     ]
     if source.layout == "tiles":
         stacks = [_tiles(pictures, source) for pictures in stacks]
+    elif source.inherited.tiles:
+        stacks = [_tiles_if_a_sheet(pictures, source) for pictures in stacks]
     shape = _common_shape(stacks, source)
     source.limit(sum(map(len, stacks)) * math.prod(shape))
     # An image of one row is resized to a required shape. Any other vector is folded into it.
@@ -149,6 +151,17 @@ def _tiles(pictures: Pictures, source: Source) -> Pictures:
             f"{shape_text(pictures.shape)} is no whole number of tiles of {shape_text(shape)}."
         )
         raise source.error(f"{problem} Check `shape=`, and remove any margins and gaps.")
+    return pictures.tiles(shape)
+
+
+def _tiles_if_a_sheet(pictures: Pictures, source: Source) -> Pictures:
+    """Cut an image into tiles as the network's own sheet was, unless it cannot be one."""
+    source.used.add("layout")
+    shape = source.wanted or pictures.shape
+    is_sheet = not (pictures.shape[0] % shape[0] or pictures.shape[1] % shape[1])
+    if source.layout or not (pictures.is_image and is_sheet) or pictures.shape == shape:
+        return pictures
+    source.note('cut into tiles, as the patterns were. If it is one, give `layout="picture"`.')
     return pictures.tiles(shape)
 
 

@@ -101,6 +101,7 @@ class Source:
     chosen: Sequence[str] = ()  # the variables to read, if not all
     skipped: list[str] = field(default_factory=list)  # the variables and keys that were not read
     columns: tuple[str, ...] | None = None  # the headings of a table's cells
+    target_columns: tuple[str, ...] | None = None
     is_program: bool = False
     is_matlab: bool = False
     has_explicit_names: bool = False  # then x1 and y1 are two patterns, and not a BAM's pair
@@ -151,7 +152,7 @@ class Source:
         """Return the source of this file's targets. They have their own shape, and no `fit`."""
         shades = self.preparation if self.takes_shades else Preparation()
         given = replace(shades, shape=self.target_shape, fit=False, shades=False)
-        return Source(f"{self.where} (targets)", given)
+        return Source(f"{self.where} (targets)", given, columns=self.target_columns)
 
     def declare(self, shape: Shape | None) -> None:
         """Record the shape that the file states. A vector may still be folded into rows."""

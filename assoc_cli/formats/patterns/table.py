@@ -274,6 +274,7 @@ def _columns_by_headings(
         source.note(f"left out what is under {listed(excerpt(typed[c]) for c in unused)}.")
     cells, targets = _cells_and_targets(roles, headings, source)
     source.columns = tuple(typed[c] for c in cells)
+    source.target_columns = tuple(typed[c] for c in targets)
     if source.preparation.cutoff == "mean" and not _are_numbered(list(source.columns)):
         source.note(
             "each row was divided at its own mean, which suits only columns that measure one thing "

@@ -31,7 +31,7 @@ _REMARK_KEYS = ("version", "meta", "metadata", "id", "size", "width", "height")
 NAMELESS = "the list on line "
 """What a program's list is called, before its line number, if it is given no name."""
 
-_FILE_KEYS = ("settings", "shape", "target_shape", "column_names")
+_FILE_KEYS = ("settings", "shape", "target_shape", "column_names", "target_names")
 LABELS = re.compile(
     r"(?i)(?:^|_)(?:(?:class)?labels?|names|chars|letters|classes|targets?|y)(?:_|$)"
 )
@@ -76,6 +76,8 @@ def read_document(root: Tree, source: Source) -> list[Block]:
     source.target_shape = _shape(root.get("target_shape"), source)
     if _is_scalars(columns := root.get("column_names")):
         source.columns = tuple(map(str, columns or ()))
+    if _is_scalars(columns := root.get("target_names")):
+        source.target_columns = tuple(map(str, columns or ()))
     rest = {key: value for key, value in root.items() if key not in _FILE_KEYS}
     if "bitmap" in rest or ("name" in rest and rest.keys() & BITMAP_KEYS):
         return [walker.record(rest, None)]
