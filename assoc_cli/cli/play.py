@@ -31,8 +31,8 @@ SPARE_LETTERS = ("D", "E")  # Beside A, B and C, Hebb's rule holds D, and fails 
     common=("patterns", "weights", "model", "rule", "only", "shape"),
     more=(*READING, *PAIRING, "seed"),
     adapted={
-        "patterns": f"Files, folders or bundled sets. By default {DEFAULT_WEIGHTS}, or letters.",
-        "shape": "Rows x columns of a pattern. Alone, it opens an empty board.",
+        "patterns": f"Files or folders. By default {DEFAULT_WEIGHTS}, or else letters.",
+        "shape": "Rows x columns. Alone, it opens an empty board.",
     },
 )
 def run(options: Options) -> None:

@@ -1,4 +1,4 @@
-"""What `train --explain` shows: each rule's formula, and its intermediate matrices.
+"""The working for W: each rule's formula, and its intermediate matrices.
 
 The rules themselves take quicker ways to the same matrix. Patterns are rows, and in a sentence a
 formula stands between dollar signs.
