@@ -143,7 +143,7 @@ class Shades:
     def unknown_counts(self) -> list[int]:
         """Count the unknown pixels of each."""
         counts = (
-            np.isnan(stack[..., 0]).sum(axis=(1, 2))
+            np.isnan(stack).any(axis=3).sum(axis=(1, 2))
             if stack.dtype.kind == "f"
             else [0] * len(stack)
             for stack in self.stacks

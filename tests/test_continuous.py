@@ -3,6 +3,8 @@
 import io
 import json
 import math
+import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +133,32 @@ def test_colour_arrays_are_read_from_files(assoc):
     assert assoc("train set.npz --model continuous --format json").json["classes"] == 2
     (row,) = assoc("recall one.npy -o out.png --format json").json["results"]
     assert row["class"] == "1" and same(opened("out.png"), photo(4))
+
+
+def test_16_bit_colour_is_read_at_8_bits_and_said(assoc):
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    rows = b"".join(b"\0" + row.tobytes() for row in (photo(0).astype(int) * 257).astype(">u2"))
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 32, 24, 16, 2, 0, 0, 0))
+    body = chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    Path("a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + body)
+    assert "read at 8 bits" in assoc("train a.png --model continuous").err
+    assoc("recall -o out.png")
+    assert same(opened("out.png"), photo(0))
+
+
+def test_a_set_past_the_limit_is_refused_at_once():
+    huge = np.broadcast_to(np.uint8(0), (200, 1500, 2000, 3))
+    with pytest.raises(ac.AssocError, match="1 GB"):
+        ac.train(huge, model="continuous")
+
+
+def test_a_pixel_with_one_unknown_channel_cannot_be_stored():
+    with pytest.raises(ac.AssocError, match="unknown values"):
+        ac.train(np.where([0, 0, 1], np.nan, photos(2)), model="continuous")
 
 
 def test_transparency_is_read_as_white_and_said(assoc):

@@ -62,7 +62,7 @@ DEFAULT_NOISE = tuple(step / 20 for step in range(11))
 DEFAULT_TRIALS = (100, 50, 20, 10, 5, 2)  # the first that makes fewer than USUAL_PROBES, or 1
 USUAL_PROBES = 3000  # at one point
 USUAL_VALUES = 2**20  # of real values at one point, in as many probes as lie between these:
-USUAL_REAL_PROBES = 16, 500
+USUAL_REAL_PROBES = 48, 500
 MOST_PROBED = 5000  # patterns, unless the trials are given
 
 ENDINGS = OUTCOMES[: Outcome.REJECTED]

@@ -172,7 +172,10 @@ class Pen:
 
         lines = max(1, round(len(grid) * self.width / grid.shape[1] / 2))
         size = self.width, lines * (2 if self.has_colours else 1)
-        image = Image.fromarray(colours).resize(size, Image.Resampling.BOX)
+        image = Image.fromarray(colours)
+        if self.has_colours:  # The margins are then left blank, and must not tint the edges.
+            image.putalpha(Image.fromarray(grid != OFF))
+        image = image.resize(size, Image.Resampling.BOX).convert("RGB")
         kinds = np.asarray(
             Image.fromarray(grid.astype(np.uint8)).resize(size, Image.Resampling.NEAREST)
         )

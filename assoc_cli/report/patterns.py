@@ -59,7 +59,11 @@ class PatternReport(Report):
         page.gap()
         gallery_for(page, pictures).show(pictures)
         if left_out := len(self.patterns) - len(pictures):
-            page.line(f"... and {counted(left_out, 'more pattern')}; --format patterns has all.")
+            page.line(f"... and {counted(left_out, 'more pattern')}; {self._the_rest}.")
+
+    @property
+    def _the_rest(self) -> str:
+        return "-o writes all" if self.patterns.shades else "--format patterns has all"
 
     def _show_a_screen(self, page: Page, pictures: Sequence[Picture]) -> None:
         """Draw with one, two or four cells to a line: the fewest that let all patterns fit."""
@@ -76,7 +80,7 @@ class PatternReport(Report):
             pictures = pictures[: gallery.holds(first, page.room - 1)]
             gallery.show(pictures)
         if len(pictures) < count:
-            words = f"Drawn: the first {len(pictures)}. --only chooses; --format patterns has all."
+            words = f"Drawn: the first {len(pictures)}. --only chooses; {self._the_rest}."
             page.line((words, FAINT))
 
 

@@ -36,7 +36,7 @@ def shaded(title: str, values: Floats, space: Continuous, proportions: Sequence[
     """Fit (rows, columns, channels) values into the space's frame, with margins if need be."""
     from PIL import Image
 
-    is_known = ~np.isnan(values[..., 0])
+    is_known = ~np.isnan(values.sum(axis=2))
     if space.is_vector:
         levels = np.where(is_known, space.brightness(values[..., 0]), np.nan)
         return Picture(title, [(is_known.view(np.int8)[0], space.shape)], shades=[levels[0]])
