@@ -15,7 +15,7 @@ from .display import Displayable
 from .errors import AssocError, check_count, counted, listed, suggestion
 from .labels import are_classes, as_label, column_order
 from .preparation import Preparation
-from .shades import Shades, as_stack
+from .shades import MAX_BYTES, Shades, as_stack, check_fits
 
 MAX_CELLS = 200_000_000
 """The most cells in one set, over all its patterns."""
@@ -98,7 +98,7 @@ class Patterns(Displayable):
         values = None
         if isinstance(bitmaps, Patterns):  # their 0 is unknown, where an array's is off
             cells, shape, values = bitmaps.cells, bitmaps.shape, bitmaps.shades
-        elif shades:
+        elif shades or getattr(bitmaps, "shape", ())[3:] == (3,):  # Colours cannot be cells.
             values = to_shades(bitmaps)
             cells, shape = _no_cells(values), values.shape
         else:
@@ -198,7 +198,7 @@ class Patterns(Displayable):
         if self.shades is not None:
             raise AssocError(
                 f"{job} needs cells that are on or off, and {self.source or 'this set'} holds "
-                "shades. Read the pictures again from their own files."
+                'shades, which are for `model="continuous"`.'
             )
 
     @cached_property
@@ -529,10 +529,12 @@ def _renumbered(parts: Sequence[Patterns]) -> tuple[int, ...]:
 def _check_alike(part: Patterns, first: Patterns) -> None:
     later, earlier = part.source or "The second set", first.source or "the first set"
     if part.shape != first.shape:
+        keeping = ' `model="continuous"` keeps the sizes and shades of photographs.'
+        keeping *= "photographs" in (part.cut_from, first.cut_from)
         raise AssocError(
             f"{later}: its patterns are {shape_text(part.shape)}, but those of {earlier} are "
             f"{shape_text(first.shape)}. Use one shape; `shape=` resizes images, and pads drawings "
-            "whose off cells are spaces."
+            f"whose off cells are spaces.{keeping}"
         )
     if part.target_shape != first.target_shape:
         raise AssocError(
@@ -549,7 +551,7 @@ def to_cells(bitmaps: ArrayLike) -> tuple[Cells, Shape]:
     if values.ndim not in (1, 2, 3) or not values.size or values.dtype.kind not in "biuf":
         raise AssocError(
             "Patterns are a (count, cells) or (count, rows, columns) array of numbers. "
-            "To read a file, use read_patterns. Colours are for the continuous model."
+            "To read a file, use read_patterns."
         )
     shape = (values.shape[1], values.shape[2]) if values.ndim == 3 else (1, values.shape[-1])
     cells = as_cells(values == 1)
@@ -577,7 +579,11 @@ def to_shades(arrays: Any, like: Shades | None = None) -> Shades:
         values = _as_floats(values) if values.dtype.kind == "O" else values
         if not (values.ndim and values.size) or values.dtype.kind not in "biuf":
             raise AssocError("Shades are an array of numbers. To read a file, use read_patterns.")
-        values = np.where(unknown, np.nan, values) if unknown.any() else values.copy()
+        # Halved, a large set of pictures may fit the limit, and no shade changes visibly.
+        is_halved = values.nbytes > MAX_BYTES and values.ndim > 2 and values.itemsize == 8
+        check_fits(values.nbytes // (1 + is_halved))
+        values = values.astype(np.float32 if is_halved else values.dtype)
+        values = np.where(unknown, np.nan, values) if unknown.any() else values
         stacks.append(values[None] if is_list else as_stack(values, like))
     return Shades.of(stacks)
 

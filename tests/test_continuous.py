@@ -323,6 +323,8 @@ def test_a_damaged_weight_file_is_never_a_crash(album, name, change):
         ("recall --reverse", "BAM"),
         ("recall --cut 0.1", "no links"),
         ("recall --explain", "--explain"),
+        ("train weights.npz --explain", "--explain"),
+        ("train photos", "--model continuous keeps"),
         ("recall --every 2", "--every"),
         ("recall --numbers", "--numbers"),
         ("recall --only wide -o out.jpg", "JPEG would change"),
@@ -370,8 +372,7 @@ def test_every_format_shows_a_trace(album, kind, rule):
 
 
 def test_numbers_are_given_on_request(assoc):
-    Path("v.csv").write_text("0.5,2,-3\n4,0.25,1\n")
-    assoc("train v.csv --model continuous")
+    assoc("train --state '0.5 2 -3' --state '4 1/4 1' --model continuous")
     result = assoc("recall --state '3.9 ? 1.1' --numbers --format json")
     assert json.loads(result.out)["results"][0]["state"] == [4, 0.25, 1]
 

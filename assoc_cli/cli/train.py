@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..errors import AssocError
 from ..registry import all_take_shades, any_takes_targets
 from .command import Options, command
-from .inputs import typed_patterns
+from .inputs import typed_activations, typed_patterns
 from .options import DEFAULT_WEIGHTS, PAIRING, READING, RULE_OPTIONS, UPDATES, Kind
 from .output import Gate, emit, note, progress
 
@@ -70,6 +70,8 @@ def run(options: Options) -> None:
         matrix, recipe = None, _completed(options, recipe, sources)
     else:  # first, as its shape says whether targets are needed
         matrix, recipe = _read_matrix(options, recipe)
+    if all_take_shades(recipe.model):
+        options.refuse("to a continuous network, which learns no weights", "explain")
     stored = _read_patterns(options, recipe, sources)
 
     with progress(options, "Training") as advance:
@@ -126,10 +128,17 @@ def _read_patterns(options: Options, recipe: "Recipe", sources: "Sources") -> "P
 
 def _typed(options: Options, recipe: "Recipe") -> "Patterns | None":
     """Return the patterns that were typed in place, with their targets."""
+    from ..patterns import Patterns
+
     if not options.state:
         options.refuse("without --state", "y_state")
         return None
-    patterns = typed_patterns(options.state, "--state")
+    values = all_take_shades(recipe.model) and typed_activations(options.state, range(2, 10_000))
+    patterns = (
+        replace(Patterns.from_array(values, shades=True), source="--state")
+        if values
+        else typed_patterns(options.state, "--state")
+    )
     if not options.y_state:
         return patterns
     if not any_takes_targets(recipe.model_for(patterns)):

@@ -178,7 +178,7 @@ def _check_holds_shades(shades: Shades, kind: str, problem: str) -> None:
         kinds += ["npy", *["csv", "tsv"] * is_grey]
     if kind not in kinds:
         why = "JPEG would change the pixels of" if kind in (".jpg", ".jpeg") else "it cannot hold"
-        ways = [f".{each}" for each in kinds] + ["a folder"] * ("png" in kinds)
+        ways = [f".{k}" if k != "png" or len(shades) == 1 else "a folder of PNGs" for k in kinds]
         raise AssocError(f"{problem}: {why} {shades.describe()}. Write {' or '.join(ways)}.")
 
 
