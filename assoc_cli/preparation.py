@@ -442,8 +442,9 @@ def _fitted_under(
     """
     visible = np.where(hidden, np.int8(-1), cut)
     found = [_fitted(each, shape, hidden) for each in (visible, whole)]
+    as_it_is = cut * ~hidden
     if cut.shape == shape:  # It may have been damaged after it was fitted.
-        found.insert(0 if _is_noisy_fit(cut * ~hidden, shape) else 2, cut * ~hidden)
+        found.insert(0 if _is_noisy_fit(as_it_is, shape) else 2, as_it_is)
     if stored is None:
         return found[0]
     inks = (stored > 0).astype(np.float32)
@@ -459,16 +460,31 @@ def _fitted_under(
     top, bottom, left, right = _box(visible >= 0)
     step = max(1, (bottom - top) // (4 * shape[0]), (right - left) // (4 * shape[1]))
     small = visible[::step, ::step]
-    hidden = touched(hidden, small.shape)
+    mask, hidden = hidden, touched(hidden, small.shape)
     box = inner = _box(small >= 0)
     outer = _box((small >= 0) | hidden)
     for side in [side for side in range(4) if inner[side] != outer[side]] * 2:
         edges = np.unique(np.linspace(inner[side], outer[side], 2 * max(shape), dtype=int))
         boxes: list[Any] = [(*box[:side], edge, *box[side + 1 :]) for edge in edges.tolist()]
-        tried = [cells * ~mask for cells, mask in (_scaled(small, b, shape, hidden) for b in boxes)]
+        tried = [cells * ~own for cells, own in (_scaled(small, b, shape, hidden) for b in boxes)]
         box = boxes[best := likeliest(tried)]
         found.append(tried[best])
-    return found[likeliest(found)]
+    fitted = found[likeliest(found)]
+    is_stored = (stored * fitted.ravel() >= 0).all(axis=1).any()
+    is_in_doubt = inner != outer or not np.array_equal(as_it_is, whole * ~mask)
+    is_sure = is_stored or fitted is as_it_is or not is_in_doubt
+    return fitted if is_sure else _without_outlines(fitted)
+
+
+def _without_outlines(bitmap: Cells) -> Cells:
+    """Make unknown the cells on both sides of each edge, which a slightly wrong crop would flip.
+
+    Thin strokes are all edge, and are left as they are.
+    """
+    padded = np.pad(bitmap, 1)
+    neighbours = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
+    inside = bitmap * (np.array(neighbours) * bitmap >= 0).all(axis=0)
+    return inside if 4 * (inside > 0).sum() >= (bitmap > 0).sum() else bitmap
 
 
 def _is_noisy_fit(bitmap: Cells, shape: Shape) -> bool:

@@ -347,3 +347,21 @@ def test_a_network_of_tiles_recalls_its_sheet_and_a_single_tile(assoc):
     assert matches("recall sheet.png") == ["1", "2", "3"]
     assert matches("recall one.png") == ["2"]
     assert len(matches("recall sheet.png --layout picture")) == 1
+
+
+@pytest.mark.parametrize(("scale", "cutoff"), [(1, None), (200, 128)])
+def test_sheets_are_matched_by_their_headings(scale, cutoff):
+    table = (ANIMALS * scale).assign(label=KINDS)
+    with pd.ExcelWriter("a.xlsx") as book:
+        table.to_excel(book, sheet_name="one", index=False)
+        table.iloc[:, ::-1].to_excel(book, sheet_name="two", index=False)
+    both = read_patterns("a.xlsx", cutoff=cutoff)
+    assert np.array_equal(both.cells > 0, np.tile(ANIMALS, (2, 1)))
+    assert np.array_equal(read_patterns("a.xlsx", only="two", like=both).cells > 0, ANIMALS)
+
+
+def test_a_row_that_looks_like_a_remark_is_not_lost_in_silence():
+    ANIMALS.set_axis(["hen", "% fat", "cat", "bat"]).to_csv("a.csv")
+    assert "skipped line 3 as a remark" in read_patterns("a.csv").notes[0]
+    Path("a.csv").write_text(Path("a.csv").read_text().replace("% fat", '"% fat"'))
+    assert read_patterns("a.csv").names == ("hen", "% fat", "cat", "bat")

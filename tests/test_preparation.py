@@ -296,3 +296,19 @@ def test_pictures_of_mixed_sizes_are_fitted_into_the_greatest_height_and_width()
     draw_damaged({}, "black", (0, 0, 1, 1), [(40, 30), (34, 44)])
     assert read_patterns("photos", fit=True).shape == (44, 40)
     assert_read_alike("photos", {"fit": True})
+
+
+def test_clamping_keeps_no_cell_that_a_hidden_edge_leaves_in_doubt():
+    for folder in ("photos", "torn", "masks"):
+        Path(folder).mkdir()
+    for at, letter in enumerate("BGNWQ4k7"):
+        size = (90 + 17 * at, 140 - 5 * at)
+        image, mask = Image.new("L", size, "white"), Image.new("L", size, "white")
+        font = ImageFont.load_default(80)
+        ImageDraw.Draw(image).text((10 + 3 * at, 5 + at), letter, "black", font, stroke_width=3)
+        image.save(f"photos/{letter}.png")
+        for folder, each in (("torn", image), ("masks", mask)):
+            ImageDraw.Draw(each).rectangle((0, 62 + at, *size), "black")
+            each.save(f"{folder}/{letter}.png")
+    own = stored("photos", fit=True, shape=(20, 20))
+    assert (read_patterns("torn", like=own, mask="masks").cells * own.cells >= 0).all()

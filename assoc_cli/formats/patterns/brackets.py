@@ -16,7 +16,7 @@ _APPEND = r"(?:[Aa]dd|append|push|push_back|emplace_back)"
 _LISTS = re.compile(
     rf"""(?:\b(?P<name>\w++)(?:[\[(][:,]*(?P<index>\d+)[:,]*[\])]|(?:\[\w*\])*)  # P(:,:,2) or a[3]
         \s*(?:[=:]|<-)(?P<sign>[-\d* ]*+)(?:(?P<call>[\w.]+)\()?\s*  # = np.array(
-        |\b(?P<owner>\w++)\.{_APPEND}\(\s*
+        |\b(?P<owner>[^\W\d]\w*+)\.{_APPEND}\(\s*
         |(?<![\w\])]))  # or no name, and no index either
     (?P<list>\[[\s\[]{{0,400}}+(?=[-+]?[\d?]|")(?:(?:{_INSIDE})*+\])++)
     |(?P<loose>^[ \t]*[-+]?[01](?:[ \t,;]+[-+]?[01]\b)++[ \t,;]*$  # a row outside any list
@@ -24,7 +24,7 @@ _LISTS = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _GATHERING = re.compile(
-    rf"""\b(?P<name>\w++)(?:\.{_APPEND}\(\s*(?P<added>\w++)\s*\)
+    rf"""(?P<name>[^\W\d](?<!\w.)\w*+)(?:\.{_APPEND}\(\s*(?P<added>\w++)\s*\)
     |(?:\[\w*\])*+\s*(?:=|<-)[\d*\s]*+(?:[\w.]++\((?=\[))?
         (?:\[|(?:[cr]bind|list|List\.of|Arrays\.asList|horzcat|vertcat)\(|cat\(\d,)
         (?P<members>(?:\w++(?:\(:\))?|[\s,;'&])++)[\])])""",
@@ -35,8 +35,8 @@ _PLAINER = {
     r"new\b[\w.<>, ]{0,80}+(?:\[[\w, ]*+\]|>)*+(?:\(\))?(?=\s*\{)": "",  # new int[2, 6] {
     r"(?:> *\w++|\[\w*+\])(?=\s*\{[\s{]{0,400}+[-+\w])": r"\g<0> =",  # vector<int> a {
     r"f(?<=[\d.]f)(?=\s*[,}])": "",  # 1.0f
-    r"(?:true|TRUE)(?<!\w.{4})(?=\s*[,}\])])": "1",
-    r"(?:false|FALSE)(?<!\w.{5})(?=\s*[,}\])])": "0",
+    r"true(?<!\w.{4})(?=\s*[,}\])])": "1",
+    r"false(?<!\w.{5})(?=\s*[,}\])])": "0",
 }
 """How C, C++, C# and Java write a list and its cells, and the plain form of that."""
 NEGATED = "a list has a minus sign before it. Write out its cells with their signs."

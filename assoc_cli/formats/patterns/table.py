@@ -60,6 +60,10 @@ def read_table(lines: list[str], symbols: Symbols, source: Source) -> list[Block
     for at, word in totals.items():
         source.note(f"skipped line {at} ({word}), which sums up the others.")
     records = _checked_records(lines, first, columns.headings, symbols, source)
+    for at in range(first, len(lines) + 1):
+        fields = split_fields(lines[at - 1]) if COMMENT.match(lines[at - 1]) else []
+        if len(fields) == len(columns.headings) and _is_data(fields, symbols):
+            source.note(f"skipped line {at} as a remark. If it is a row, quote its first field.")
     if source.layout == "columns" and any(columns.headings):
         table = [*map(list, zip(*(fields for _, fields in records), strict=False))]
         return [_block(table[c], 0, columns.headings[c], symbols, source) for c in columns.cells]

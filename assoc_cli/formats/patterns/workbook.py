@@ -12,23 +12,25 @@ from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.worksheet import Worksheet
 
+from ...labels import column_order
 from .fields import number
 from .parse import read_lines
 from .source import MAX_LINES, Block, Source, excerpt
-from .symbols import Symbols
+from .symbols import RowOfShades, Symbols
 
 Rows = list[list[str]]
+Headings = tuple[str, ...] | None
 
 _RANGE = re.compile(
     rb"""<(?:\w+:)?(?:f|mergeCell|hyperlink) [^>]*?\bref=["']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"""
 )
 _FORMULA_OR_MERGE = re.compile(rb"<(?:\w+:)?(?:f|mergeCell)[ >]")
 _UNCALCULATED = "formulas with no saved result were read as empty. Open and save it in Excel."
-_UNCALCULATED_CELLS = "its cells are formulas with no saved result. Open and save it in Excel."
+_UNCALCULATED_CELLS = "some cells are formulas with no saved result. Open and save it in Excel."
 
 
 def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
-    """Read a workbook. If that fails, blame any formulas that have no saved result."""
+    """Read the sheets that are chosen, or else those that hold cells."""
     sheets = _sheets(data, archive, source)
     symbols = Symbols(source, ["\t".join(row) for rows in sheets.values() for row in rows[:1000]])
     values = {value for rows in sheets.values() for row in rows for value in row if value}
@@ -50,12 +52,32 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
     blocks = []
     for title in source.chosen or sheets:
         sheet, rows = replace(source, where=f"{source.where}, sheet {title!r}"), sheets[title]
+        sheet.columns = sheet.target_columns = None
         found = _read_sheet(rows, strips[title], margin, cells, sheet) if title in strips else []
         if not found:
             source.note(f"skipped the sheet {excerpt(title)}, as it holds no pattern.")
+        source.columns = _in_order(found, sheet.columns, source.columns, sheet)
+        targets = [block.target for block in found if block.target]
+        source.target_columns = _in_order(
+            targets, sheet.target_columns, source.target_columns, sheet
+        )
         name = title if len(found) == 1 else None
         blocks += [replace(block, name=block.name or name, variable=title) for block in found]
     return blocks
+
+
+def _in_order(blocks: list[Block], own: Headings, earlier: Headings, sheet: Source) -> Headings:
+    """Put a sheet's columns in the order that earlier sheets have, and return the headings."""
+    if own and earlier and (order := column_order(own, earlier, sheet.where)):
+        for block in blocks:
+            if any(len(row) != len(order) for row in block.rows):
+                raise sheet.error("its columns are in another order. Rearrange them as the others.")
+            for at, row in enumerate(block.rows):
+                if isinstance(row, RowOfShades):
+                    row.values = row.values[order]
+                else:
+                    block.rows[at] = "".join(row[column] for column in order)
+    return earlier or own
 
 
 def _sheets(data: bytes, archive: ZipFile, source: Source) -> dict[str, Rows]:
@@ -114,7 +136,7 @@ def _clear_uncalculated(rows: Rows, sheet: Worksheet, source: Source) -> None:
     symbols = Symbols(source)
     inked = {at for at, row in enumerate(rows) if any(v and symbols.cells([v]) for v in row)}
     # Whole rows of them may be totals. Beside cells, or in place of all, they are the patterns'.
-    if any(row in inked for row, _ in places) or (len(places) > 3 and not inked):
+    if any({row, row + 1} & inked for row, _ in places) or (len(places) > 3 and not inked):
         raise source.error(_UNCALCULATED_CELLS)
 
 
