@@ -179,7 +179,8 @@ class Patterns(Displayable):
 
     def with_shades(self, shades: Shades) -> Self:
         """Return these patterns with real values in place of what they hold."""
-        preparation = Preparation(self.preparation.shape, ink=self.preparation.symbols, shades=True)
+        own = self.preparation
+        preparation = Preparation(own.shape, ink=own.symbols, shades=True, tiles=own.tiles)
         values: dict[str, Any] = {"cells": _no_cells(shades), "shades": shades}
         values |= {"targets": None, "target_shape": None}
         return replace(self, shape=shades.shape, preparation=preparation, **values)

@@ -14,7 +14,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from .arrays import Cells, Floats, Mask, Numbers, Shape, as_cells
+from .arrays import Cells, Floats, Mask, Numbers, Shape, as_cells, overlaps
 from .errors import AssocError
 
 Cutoff = float | Literal["mean"]
@@ -470,21 +470,19 @@ def _fitted_under(
         box = boxes[best := likeliest(tried)]
         found.append(tried[best])
     fitted = found[likeliest(found)]
-    is_stored = (stored * fitted.ravel() >= 0).all(axis=1).any()
     is_in_doubt = inner != outer or not np.array_equal(as_it_is, whole * ~mask)
-    is_sure = is_stored or fitted is as_it_is or not is_in_doubt
-    return fitted if is_sure else _without_outlines(fitted)
+    if fitted is as_it_is or not is_in_doubt:
+        return fitted
+    # A crop that is slightly off moves the edges of strokes, so a difference there proves nothing.
+    nearest = stored[overlaps(fitted.reshape(1, -1), stored).argmax()].reshape(shape)
+    return fitted * ~(_is_on_an_edge(fitted) & (fitted != nearest))
 
 
-def _without_outlines(bitmap: Cells) -> Cells:
-    """Make unknown the cells on both sides of each edge, which a slightly wrong crop would flip.
-
-    Thin strokes are all edge, and are left as they are.
-    """
+def _is_on_an_edge(bitmap: Cells) -> Mask:
+    """Mark the cells that have an opposite one above, below or beside them."""
     padded = np.pad(bitmap, 1)
     neighbours = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
-    inside = bitmap * (np.array(neighbours) * bitmap >= 0).all(axis=0)
-    return inside if 4 * (inside > 0).sum() >= (bitmap > 0).sum() else bitmap
+    return np.asarray((np.array(neighbours) * bitmap < 0).any(axis=0))
 
 
 def _is_noisy_fit(bitmap: Cells, shape: Shape) -> bool:

@@ -149,3 +149,10 @@ def test_a_tiny_network_is_judged_by_its_flips_however_many_states_rest(assoc, f
     ]
     assert report["stored"] == sum(corrected) == stored
     assert any("corrects nothing" in each for each in report["advice"]) == (stored == 0)
+
+
+def test_a_picture_that_is_added_with_other_options_is_recalled_as_the_note_says(assoc):
+    assoc("patterns --text R --shape 20x14 --invert -o R.png")
+    assoc("train letters --rule projection")
+    assert "repeat --ink for" in assoc("train weights.npz R.png --shape 10x7 --ink white").err
+    assert assoc("recall R.png --ink white --require 1").code == 0

@@ -121,7 +121,14 @@ def _extended(stored: Patterns, new: Patterns, paired: bool) -> Patterns:
     namesakes = sorted(filter(None, set(stored.labels) & set(added.labels)))
     if namesakes and not stored.classes:
         notes.append(f"{listed(namesakes)}: the new and the stored differ, and both are kept.")
-    return replace(_joined([stored, added], paired), notes=tuple(notes))
+    # Resizing changes no probe that could be read before. Any other option would.
+    kept = replace(stored.preparation, shape=stored.preparation.shape or added.preparation.shape)
+    own = added.preparation.settings
+    if others := [
+        f"--{n}" for n in ("fit", "cutoff", "ink") if n in own and own[n] != getattr(kept, n)
+    ]:
+        notes.append(f"Probes are read as before, so repeat {listed(others)} for ones like these.")
+    return replace(_joined([stored, added], paired), notes=tuple(notes), preparation=kept)
 
 
 def _identities(patterns: Patterns, with_target: bool) -> Iterator[Hashable]:
