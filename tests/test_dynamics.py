@@ -243,6 +243,10 @@ def test_a_stable_pattern_is_recalled_from_its_clean_self(trained):
 def test_a_pair_is_stable_just_when_both_sides_bring_it_back(rule):
     for seed in range(12):
         network = assoc.train(pairs(4, 8, 6, seed), model="bam", rule=rule)
+        if network.is_intraconnected:  # it has no first pass, and fills in the other side gradually
+            whole = network.recall(network.patterns.cells, y=network.patterns.targets)
+            assert (whole.steps == 0).tolist() == network.stable.tolist()
+            continue
         for update in UPDATES:
             results = [network.recall(update=update, reverse=side) for side in (False, True)]
             at_once = [(np.array(r.outcomes) == "recalled") & (r.steps == 1) for r in results]

@@ -182,7 +182,7 @@ def test_large_bitmaps_are_drawn_to_fit(shape, locale):
         "", screen(f"patterns --random 2 --shape {shape}", LC_ALL=locale)
     ).splitlines()
     assert max(map(cell_len, lines)) <= 80
-    assert 10 < len(lines) < 70
+    assert 10 <= len(lines) < 25
 
 
 @pytest.mark.parametrize("line", ["recall --noise 0.2", "noise-sweep --trials 3", "recall -h"])
@@ -195,7 +195,7 @@ def test_an_ascii_locale_and_no_color(line):
 
 def test_a_long_code_is_folded_under_its_letter(assoc):
     assoc("train alphabet.yaml --model bam")
-    assert ESCAPES.sub("", screen("recall --only A")).count("? ? ? ? ? ? ?") == 3
+    assert ESCAPES.sub("", screen("recall --only A", LINES="40")).count("? ? ? ? ? ? ?") == 3
 
 
 def test_long_names_are_shortened_and_numbers_are_not(assoc):
