@@ -15,7 +15,7 @@ from assoc_cli.registry import RULES
 
 LETTERS = assoc.read_patterns("letters.yaml")
 RELEASED = Path(__file__).parent / "weight_files"
-RELEASED_VERSIONS = [1, 2]
+RELEASED_VERSIONS = [1, 2, 3]
 
 
 @pytest.fixture
@@ -117,6 +117,22 @@ def test_a_released_file_loses_nothing_when_it_is_saved_again(file, tmp_path):
         assert all(np.array_equal(old[name], new[name]) for name in old if name != "meta")
         before, after = (json.loads(each["meta"].item()) for each in (old, new))
     assert after == after | before | {"format_version": FORMAT_VERSION}
+
+
+def test_released_factors_give_hebbs_matrix():
+    network = assoc.load(RELEASED / "version-3-factors.npz")
+    stored = np.asarray(network.patterns)
+    assert np.array_equal(network.weights, (stored.T @ stored - 2 * np.eye(1100)) / 1100)
+
+
+def test_released_pictures_and_vectors_come_back():
+    ramp = np.arange(256, dtype=np.uint8)
+    pictures = [ramp[:144].reshape(6, 8, 3), ramp[::-1][:35].reshape(5, 7)]
+    restored = assoc.load(RELEASED / "version-3-pictures.npz").recall().restored.pictures
+    assert [each.ravel().tolist() for each in restored] == [p.ravel().tolist() for p in pictures]
+    vectors = assoc.load(RELEASED / "version-3-vectors.npz")
+    assert vectors.weights.tolist() == [[0.5, -2, 3], [4, 0.25, -1]]
+    assert vectors.training.options == {"beta": 0.5}
 
 
 def test_factors_multiply_to_the_weights_which_win_if_edited(path):
