@@ -127,6 +127,18 @@ def test_embeddings_of_any_scale(assoc, scale, suffix):
     assert same(np.asarray(ac.read_patterns(f"out.{suffix}", shades=True)), vectors[[7, 3]])
 
 
+def test_many_long_vectors_survive_zeros_noise_and_wild_values():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(150, 700))
+    network, probes = ac.train(vectors, model="continuous"), vectors[:30].copy()
+    probes[:10, 300:] = 0
+    probes[10:20] += rng.normal(size=(10, 700))
+    probes[20:] = np.where(
+        rng.random((10, 700)) < 0.4, rng.normal(size=(10, 700)) * 1e4, probes[20:]
+    )
+    assert network.recall(probes, expect="1:30").rate == 1
+
+
 def test_colour_arrays_are_read_from_files(assoc):
     np.savez("set.npz", X=photos(6), y=[0, 0, 0, 1, 1, 1])
     np.save("one.npy", torn(photo(4)))

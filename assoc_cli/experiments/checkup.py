@@ -108,7 +108,7 @@ def sample_size(network: Network) -> int:
     is_graded = network.resolve(Dynamics()).update == "graded"
     wanted = 200 if is_graded else min(count, 200)
     if not network.space.is_discrete:  # Each probe is then compared with every stored value.
-        wanted = min(200, 2**32 // (count * neurons))
+        wanted = min(200, 8 * count, 2**32 // (count * neurons))
     return max(min(wanted, 2**21 // neurons), 12)
 
 

@@ -43,6 +43,8 @@ THUMBNAIL_LEAD = 8.0  # as the log of a likelihood ratio
 LIGHT_NOISE = 0.22 * WHITE  # Clipping makes stronger noise favour grey pictures.
 NOISE_CORRELATION = 0.25  # Errors that are more alike than this in neighbours are not noise.
 
+LONG = 512  # A longer vector has enough edges to go by, and a sample gives its Manhattan distance.
+
 LISTED = 5  # pictures, by each view
 LISTED_SHIFTS = 2  # by edges alone
 LISTED_BLURRED = 8
@@ -114,11 +116,14 @@ class Gallery:
                 yield from zip(blocks, each(blocks), strict=True)
 
         height = min(256, self._height)
-        for rows, winners in run(self._copies, height, "_by_digest"):
+        for rows, winners in run(self._copies, height, "_by_digest", "_glimpses"):
             position[rows] = winners
         edges = ("_edge_index",) if self.reach else ()
         if self.reach and len(self._distinct) >= FEWEST_RIVALS:
             for rows, winners in run(self._clear_cases, height, "_thumbnails", *edges):
+                position[rows] = winners
+        elif self.is_vector and self.stored[0].size > LONG and len(self._distinct) >= FEWEST_RIVALS:
+            for rows, winners in run(self._clear_vectors, height, "_edge_index"):
                 position[rows] = winners
         height = min(height, 64, max(16, BLOCK_VALUES // len(self.stored)))
         for rows, found in run(self._weigh, height, "_tiles", *edges):
@@ -144,8 +149,11 @@ class Gallery:
             fits = np.abs(probes - levels).max(axis=(1, 2, 3)) < 1e-3
         elif probes.dtype == np.uint8 != kind:
             probes = np.divide(probes, white, dtype=kind)
-        found = [self._by_digest.get(_digest(probe), NONE) for probe in probes.astype(kind)]
-        return np.where(fits, found, NONE)
+        probes, found = probes.astype(kind, copy=False), np.full(len(probes), NONE)
+        # A digest is slow, and a few values show most probes to be no copy.
+        for row in np.flatnonzero(fits & [each in self._glimpses for each in _glimpses(probes)]):
+            found[row] = self._by_digest.get(_digest(probes[row]), NONE)
+        return found
 
     def _clear_cases(self, probes: Numbers) -> Indices:
         """Return the winner for each probe that a cheap view settles, and NONE for the others."""
@@ -154,6 +162,10 @@ class Gallery:
         rest = winners == NONE
         winners[rest] = self._clear_by_thumbnail(levels[rest])
         return winners
+
+    def _clear_vectors(self, probes: Numbers) -> Indices:
+        """A vector's edges are the steps from each value to the next."""
+        return self._clear_by_edges(self._levels(probes))
 
     def _clear_by_edges(self, levels: Numbers) -> Indices:
         """Accept a picture that has nearly all of a probe's edges, if no other comes near."""
@@ -289,9 +301,11 @@ class Gallery:
         """List the nearest vectors, as one wild value can mislead every least-squares fit."""
         from scipy.spatial.distance import cdist
 
-        rows = np.nan_to_num(levels).reshape(len(levels), -1)
+        size = levels[0].size
+        sample = np.linspace(0, size - 1, min(size, LONG)).astype(int)
+        rows = np.nan_to_num(levels).reshape(-1, size).take(sample, axis=1)
         distances = self._view(
-            lambda block: cdist(block.reshape(len(block), -1), rows, "cityblock")
+            lambda block: cdist(block.reshape(-1, size).take(sample, axis=1), rows, "cityblock")
         )
         return _highest(-distances.T, LISTED)
 
@@ -354,6 +368,10 @@ class Gallery:
         return {self._digests[original]: at for at, original in enumerate(self._distinct)}
 
     @cached_property
+    def _glimpses(self) -> set[bytes]:
+        return set(_glimpses(self.stored))
+
+    @cached_property
     def _vector_scale(self) -> np.float64:
         return np.float64(VECTOR_PEAK) / (float(np.abs(self.stored).max()) or 1)
 
@@ -387,6 +405,12 @@ class Gallery:
 
 def _digest(picture: Numbers) -> bytes:
     return hashlib.sha256((picture + 0).tobytes()).digest()  # Adding 0 turns -0.0 into 0.0.
+
+
+def _glimpses(pictures: Numbers) -> list[bytes]:
+    """Return a few values from all over each picture."""
+    rows = pictures.reshape(len(pictures), -1)
+    return [row.tobytes() for row in rows[:, :: 1 + rows.shape[1] // 32] + 0]
 
 
 def _brightness(levels: Numbers) -> Numbers:
