@@ -19,7 +19,7 @@ import numpy as np
 import assoc_cli as assoc
 from assoc_cli.formats.font import render_text
 from assoc_cli.patterns import shape_text
-from assoc_cli.registry import MODELS
+from assoc_cli.registry import MODELS, all_take_shades
 
 from .measure import duration, header, row
 
@@ -141,9 +141,10 @@ def random_loads() -> None:
 
 
 def models() -> None:
-    header("20% flips", *MODELS)
+    names = [model for model in MODELS if not all_take_shades(model)]  # which have a ceiling
+    header("20% flips", *names)
     for name in BUNDLED:
-        networks = (assoc.train(assoc.read_patterns(name), model=model) for model in MODELS)
+        networks = (assoc.train(assoc.read_patterns(name), model=model) for model in names)
         row(name, *figures([share_of_ceiling(network, noise=0.2) for network in networks]))
 
 
