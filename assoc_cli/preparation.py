@@ -65,7 +65,8 @@ class Pictures:
     def are_photographs(self) -> bool:
         """Whether they are images with many shades, and not just at the edges of strokes."""
         shades = self._sample
-        if not self.is_image or len(np.unique(shades)) < 32:
+        # A tiny glyph is mostly edges.
+        if not self.is_image or shades.size < 256 or len(np.unique(shades)) < 32:
             return False
         places = (shades - shades.min()) / np.ptp(shades)
         return bool(((places > 0.1) & (places < 0.9)).mean() > 0.4)
