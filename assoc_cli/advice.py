@@ -125,8 +125,8 @@ def _remedies(network: Network) -> Iterator[str]:
         yield "The `threshold=` or `diagonal=` that was set may be the cause. Try without it."
     if training.tie not in (None, "keep"):
         yield 'A neuron whose field equals its threshold may be the cause. Try `tie="keep"`.'
-    if "max" in others and rule.name != "max":
-        yield 'Near patterns pull on each other. With `rule="max"`, all are stable.'
+    if not rule.holds_all and (sure := [name for name in others if others[name].holds_all]):
+        yield f'Near patterns pull on each other. With `rule="{sure[0]}"`, all are stable.'
     if "robust" in others and rule.name in ("projection", "iterative-projection"):
         yield 'The pseudo-inverse needs independent patterns and targets. Try `rule="robust"`.'
     elif "robust" in others and not rule.optimised:
@@ -329,7 +329,7 @@ def _own_dynamics(result: Recall) -> Iterator[str]:
 def _other_model(network: Network, probes: Probes) -> Iterator[str]:
     """Suggest a model that keeps the patterns, if the failed probes start nearest their answer."""
     own, cells, expected = network.patterns, probes.patterns.cells, probes.expected
-    if network.wiring is None or own.targets is not None:
+    if network.keeps_patterns or own.targets is not None:
         return
     closest = nearest(cells, own.cells).position
     answers = np.array(own.classes or own.names)

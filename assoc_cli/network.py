@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,7 +86,9 @@ class Network(ABC):
     title: ClassVar[str]  # its name in a report
     takes_targets: ClassVar[bool] = False
     takes_shades: ClassVar[bool] = False  # real values, and not cells
-    selection: ClassVar[str | None] = "winner-take-all"  # how it runs, if by no update order
+    keeps_patterns: ClassVar[bool] = False  # whether recall reads the patterns themselves
+    selection: ClassVar[str | None] = None  # how it picks an answer, if it has no update order
+    explained_by: ClassVar[Literal["fields", "scores"] | None] = None  # what `explain` works out
     most_patterns: ClassVar[int] = 20_000  # several rules compare every pattern with every other
     textbook_update: ClassVar[Update | None] = None
 
@@ -315,8 +317,17 @@ class Network(ABC):
             return "A step updates all neurons at once."
         if dynamics.update == "graded":
             return f"A step is a graded pass, or after {PASSES} of them, a flip."
-        sweep = f"a sweep of {counted(self.stored.shape[1], 'update')}"
-        return f"A step is {'one flip' if dynamics.update == 'steepest' else sweep}."
+        return f"A step is {self._flip_or_sweep(dynamics)}."
+
+    def _flip_or_sweep(self, dynamics: Dynamics) -> str:
+        """Name the step of an order that updates one neuron at a time."""
+        if dynamics.update == "steepest":
+            return "one flip"
+        return f"a sweep of {counted(self.stored.shape[1], 'update')}"
+
+    def skips_first_step(self, run: SingleRun) -> bool:
+        """Tell whether step 1 would read from a blank layer, and so changes nothing."""
+        return False
 
     def trace(self, run: SingleRun, every: int | None = None, most: int | None = None) -> Trace:
         """Return the trajectory of one probe. See `Recall.trace`."""

@@ -27,6 +27,7 @@ class Rule:
         most_neurons: the largest layer that it can train, or None if it needs no check here.
         law: the capacity law that holds for it, by its name in `experiments.laws`.
         optimised: whether it trains until the patterns are stable, so no other rule would help.
+        holds_all: whether every stored pattern is stable under it, however alike they are.
         zero_thresholds: whether its thresholds stay 0 on 0/1 units, as in the textbook. Otherwise
             they are shifted, so that the network behaves as it does on bipolar units.
         custom: whether it is a user's own function, which a weight file can only name.
@@ -39,6 +40,7 @@ class Rule:
     most_neurons: int | None = None
     law: str | None = None
     optimised: bool = False
+    holds_all: bool = False
     zero_thresholds: bool = False
     custom: bool = False
 
@@ -133,7 +135,7 @@ RULES = (
     Rule("hamming", "hamming", "models.hamming:checked_inhibition", ("inhibition",)),
     Rule("dense", "exponential", "models.dense:exponential", ("beta",), law="exponential"),
     Rule("dense", "polynomial", "models.dense:polynomial", ("degree",), law="polynomial"),
-    Rule("dense", "max", "models.dense:maximum"),
+    Rule("dense", "max", "models.dense:maximum", holds_all=True),
     Rule("classifier", "ridge", "models.classifier:ridge"),
     Rule("continuous", "robust", "models.continuous:robust"),
     Rule("continuous", "softmax", "models.continuous:softmax", ("beta",)),

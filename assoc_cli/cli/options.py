@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from .. import registry
 from ..dynamics.settings import Tie, Update
 from ..errors import flag_for
+from ..report import HANDOUTS
 from . import values
 
 DEFAULT_WEIGHTS = "weights.npz"
@@ -116,7 +117,6 @@ def _rule_option(option: registry.RuleOption) -> Option:
     return Option(kind, option.help)
 
 
-HANDOUTS = ("markdown", "latex")
 FORMATS = ("table", "json", "csv", *HANDOUTS)
 UPDATES = ", ".join(get_args(Update))
 RULES = "or FILE.py:FUNCTION. Defaults are first. " + " ".join(

@@ -7,9 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..errors import AssocError, counted, flag_for, listed
+from ..report import HANDOUTS
 from .command import Options, command
 from .inputs import is_typed_matrix, open_network, read_files, typed_activations, typed_patterns
-from .options import CORRUPTION, DAMAGE, DYNAMICS, FORMATS, HANDOUTS, READING, choice, figure
+from .options import CORRUPTION, DAMAGE, DYNAMICS, FORMATS, READING, choice, figure
 from .output import Gate, emit, note, progress, save_patterns
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Cells, Mask, Numbers, StoredArrays, as_cells, is_one_hot
 from ..dynamics.settings import Dynamics
+from ..dynamics.trace import SingleRun
 from ..errors import counted
 from ..nearest.search import kinds_of
 from ..network import Layer, Training
@@ -110,13 +111,14 @@ class Bam(Pairwise):
         return self.margins() > 0
 
     def describe_step(self, dynamics: Dynamics) -> str | None:
-        if self.is_intraconnected:
+        if self.is_intraconnected or dynamics.update == "graded":
             return super().describe_step(dynamics)
         if dynamics.update == "sync":
             return "A step updates one whole layer."
-        usual = super().describe_step(dynamics)
-        if usual is None or dynamics.update == "graded":
-            return usual
-        return (
-            f"{usual.removesuffix('.')}, but step 1 sets all of {'X' if dynamics.reverse else 'Y'}."
-        )
+        far = "X" if dynamics.reverse else "Y"
+        return f"A step is {self._flip_or_sweep(dynamics)}, but step 1 sets all of {far}."
+
+    def skips_first_step(self, run: SingleRun) -> bool:
+        x, y = (run.start[layer.cells] for layer in self.layers)
+        near, far = (y, x) if run.dynamics.reverse else (x, y)
+        return not self.is_intraconnected and bool(far.all() and not near.any())

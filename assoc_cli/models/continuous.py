@@ -62,8 +62,8 @@ class ContinuousMemory(OneStep):
     model = "continuous"
     title = "Continuous memory"
     takes_shades = True
+    keeps_patterns = True
     most_patterns = 200_000
-    selection = None
 
     states: Numbers
 

@@ -82,6 +82,7 @@ class Exemplar(Network):
     Its rules have nothing to learn. They only check their options, which the network then reads.
     """
 
+    keeps_patterns = True
     most_patterns = 200_000
 
     @classmethod
@@ -129,6 +130,8 @@ class Exemplar(Network):
 
 class Selector(Exemplar, OneStep):
     """A network that keeps the patterns, and answers in one step."""
+
+    selection = "winner-take-all"
 
     def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:
         return OneStep.settle(self, starts, dynamics, streams)

@@ -41,6 +41,7 @@ class Hamming(Selector):
 
     model = "hamming"
     title = "Hamming network"
+    explained_by = "scores"
 
     def run(
         self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None

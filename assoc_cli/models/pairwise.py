@@ -34,6 +34,8 @@ from .working import count_updates, work_through, work_through_tanh
 class Pairwise(Network):
     """A network whose recall uses its `wiring` alone, and never the stored patterns."""
 
+    explained_by = "fields"
+
     wiring: Wiring
 
     @classmethod

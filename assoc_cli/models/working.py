@@ -23,10 +23,11 @@ def work_through(network: Network, wiring: Wiring, run: SingleRun) -> list[Neuro
     updates = list(_graded_passes(run, board)) if dynamics.update == "graded" else []
     log = every_update(network.repeat, run).tolist()
     for step, rows in groupby(log, key=lambda row: row[0]):
-        if (dynamics.update == "graded" and step <= PASSES) or is_given_pass(network, run, step):
+        is_graded = dynamics.update == "graded" and step <= PASSES
+        if is_graded or (step == 1 and network.skips_first_step(run)):
             continue
         changes = [(neuron, new) for _, _, neuron, new in rows]
-        if step < len(wiring.layers) or dynamics.update == "sync":
+        if step < network.turns or dynamics.update == "sync":
             updates += board.update(step, dict(changes), is_pass=True)
         else:
             updates += [each for at, new in changes for each in board.update(step, {at: new})]
@@ -51,10 +52,8 @@ def work_through_tanh(
         return (1 + values) / 2 if wiring.binary else values.copy()
 
     for step, rows in groupby(log.tolist(), key=lambda row: int(row[0])):
-        is_pass, inputs = (
-            dynamics.update == "sync" or step < len(wiring.layers),
-            levels(activations),
-        )
+        is_pass = dynamics.update == "sync" or step < network.turns
+        inputs = levels(activations)
         for _, position, potential, new in rows:
             at = int(position)
             inputs = inputs if is_pass else levels(activations)
@@ -82,15 +81,6 @@ def count_updates(dynamics: Dynamics, steps: Integers, neurons: int) -> float:
     passes = np.minimum(lengths, PASSES) if dynamics.update == "graded" else 0
     each = 1 if dynamics.update in ONE_UPDATE_A_STEP else neurons
     return float((lengths * each + (passes + 2) * neurons).sum())
-
-
-def is_given_pass(network: Network, run: SingleRun, step: int) -> bool:
-    """Tell whether this is a BAM's first pass from a blank layer, which changes nothing."""
-    if step >= network.turns:
-        return False
-    near, far = (run.start[layer.cells] for layer in network.layers)
-    near, far = (far, near) if run.dynamics.reverse else (near, far)
-    return bool(far.all() and not near.any())
 
 
 class _Blackboard:
@@ -136,9 +126,7 @@ class _Blackboard:
         layer, neuron = self.network.locate(position)
         field, threshold = float(fields[position]), float(self.thresholds[position])
         probability = None
-        if self.dynamics.temperature and step >= len(
-            self.wiring.layers
-        ):  # a BAM's step 1 has T = 0
+        if self.dynamics.temperature and step >= self.network.turns:  # A BAM's step 1 has T = 0.
             probability = self._chance_of_on(position, field - threshold, old)
         return NeuronUpdate(
             step=step,
@@ -179,7 +167,9 @@ def _graded_passes(run: SingleRun, board: _Blackboard) -> Iterator[NeuronUpdate]
         fields = np.zeros(len(old))
         fields[cells] = old[wiring.layers[index - 1]] @ wiring.into(index).matrix / wiring.divisor
         board.move_to(trace.states[step])
-        for at in range(len(old))[cells] if not is_given_pass(board.network, run, step) else ():
+        if step == 1 and board.network.skips_first_step(run):
+            continue
+        for at in range(len(old))[cells]:
             if not (dynamics.clamp and run.start[at]):
                 yield board.line(step, at, fields, old, float(old[at]), float(new[at]), True)
 

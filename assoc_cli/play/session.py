@@ -27,7 +27,7 @@ from ..registry import model_class, rules_of
 from ..report.bitmaps import Picture
 from ..report.page import Styled
 from ..report.recall.film import Film, Measure, before_and_after
-from ..report.recall.summary import headlines
+from ..report.recall.summary import endings
 from ..rules.recipe import Recipe, RuleChoice
 from ..rules.training import follow, storable
 
@@ -298,8 +298,7 @@ class Session:
         every = size // 32 if is_in_turn and size > FLIP_BY_FLIP else None
         film = Film.in_slow_motion(result, 0, every, MOST_FRAMES)
         pictures = [*film.pictures(), before_and_after(result, 0)[2]]
-        words, style = headlines(result, 1)[0]
-        return Playback(film, pictures, film.curve(), (words.removeprefix("Probe: "), style))
+        return Playback(film, pictures, film.curve(), endings(result, 1)[0])
 
     # Moving through the run
 

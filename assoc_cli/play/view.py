@@ -18,7 +18,7 @@ from ..report.bitmaps import Picture, padded, side_by_side
 from ..report.page import BAD, FAINT, GOOD, Styled, numbers, shortened
 from ..report.recall.watch import bars
 from ..report.terminal import safe
-from ..report.words import describe_dynamics
+from ..report.words import describe_run
 from .grid import ZOOMS, Spot, Zoom, arranged, draw
 from .session import Session
 
@@ -119,8 +119,7 @@ def _framed(lines: Sequence[Text], title: str, is_heavy: bool) -> list[Text]:
 
 def _heading(session: Session) -> str:
     if network := session.network:
-        dynamics = network.resolve(session.scene.dynamics(session.seed))
-        return f"{network.describe()}; {describe_dynamics(dynamics)}"
+        return describe_run(network, network.resolve(session.scene.dynamics(session.seed)))
     rule, title = session.memory.rule, model_class(session.model).title
     return f"{title}, {getattr(rule, '__name__', rule)} rule" if rule else title
 

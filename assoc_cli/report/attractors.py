@@ -16,7 +16,7 @@ from .bitmaps import TALLEST, Gallery, Picture
 from .page import BAD, FAINT, GOOD, MOST_ROWS, ODD, Page, small_percent
 from .report import Record, Report
 from .states import LONGEST_INLINE, inline_state, number_glyphs, state_fields
-from .words import describe_dynamics, layers_of
+from .words import describe_run, layers_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -149,7 +149,7 @@ class AttractorReport(Report):
 
     @property
     def _settings(self) -> str:
-        return f"{self.network.describe()}; {describe_dynamics(self.landscape.dynamics)}"
+        return describe_run(self.network, self.landscape.dynamics)
 
     @property
     def _starts(self) -> str:

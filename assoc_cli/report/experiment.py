@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..dynamics.settings import Dynamics
 from ..errors import check_choice
 from ..experiments.grid import Experiment, Grid, Point
 from ..experiments.tally import MEANS, Tally
@@ -15,7 +14,6 @@ from .charts import Histogram, Panel, binned, draw, headline
 from .grid_panels import describe, heading
 from .page import FAINT, MOST_ROWS, Page, interval, percent
 from .report import Record, Report
-from .words import describe_dynamics
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -144,14 +142,19 @@ class ExperimentReport(Report):
         """Describe the settings that all rows share, starting with the update order."""
         grid, settings = self.result.grid, self.result.settings
         held = grid.without(*grid.axes, "model", "rule", "update", "trials", "seed", *skip)
-        orders = " or ".join(sorted(filter(None, self._updates)))
-        updates = f"{orders} updates" if orders else describe_dynamics(Dynamics())
-        is_told = orders or all(model_class(name).selection for name in grid.values["model"])
+        updates = self._describe_updates() if self._updates and "update" not in grid.axes else None
         return [
-            *([updates] if self._updates and is_told and "update" not in grid.axes else []),
+            *([updates] if updates else []),
             *(describe(held.settings(), [name]) for name in held.values),
             *(words for name, words in SWITCHES.items() if settings.get(name)),
         ]
+
+    def _describe_updates(self) -> str | None:
+        """Name the rows' update orders, or failing those, how all the models pick an answer."""
+        if orders := sorted(filter(None, self._updates)):
+            return f"{' or '.join(orders)} updates"
+        selections = {model_class(name).selection for name in self.result.grid.values["model"]}
+        return selections.pop() if len(selections) == 1 else None
 
     def with_settings(self, record: Record, settings: Point) -> Record:
         """Add a point's settings to its record, except per-neuron lists such as thresholds."""

@@ -190,7 +190,7 @@ class InspectionReport(Report):
             if network.patterns.classes or network.shares_codes:
                 result = f"never change the {'class' if network.patterns.classes else 'code'}"
             words = f"Radius: the most flipped cells{layer} that {result}"
-            words += f", under {describe_dynamics(dynamics)}." if dynamics.update else "."
+            words += f", under {describe_dynamics(network, dynamics)}." if dynamics.update else "."
             if not all(each.exhaustive for each in patterns):
                 words += " A bound comes from the smallest failure that an attack found."
             page.line((words, FAINT))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from .. import __version__
 from ..errors import AssocError
 from ..formats.files import spreadsheet_safe
+from . import HANDOUTS
 from .terminal import printing, safe, write
 
 if TYPE_CHECKING:
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from .page import Page
 
 Record = dict[str, Any]
-
-HANDOUTS = ("markdown", "latex")
 
 
 class Report(ABC):

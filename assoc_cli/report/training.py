@@ -11,6 +11,7 @@ from ..experiments.checkup import Checkup
 from ..nearest.search import closest_pair
 from ..network import Network
 from ..patterns import shape_text
+from ..registry import DEFAULT_MODEL_FOR_CLASSES
 from .learning import learning_record, show_learning
 from .page import BAD, GOOD, Page, Styled, percent
 from .patterns import describe
@@ -94,7 +95,7 @@ class TrainingReport(Report):
         network, summary = self.network, self.summary
         if summary["patterns"]:
             yield "Read", self._what_was_read()
-        is_for_classes = self.chose_model and summary["classes"] and network.wiring is None
+        is_for_classes = self.chose_model and network.model == DEFAULT_MODEL_FOR_CLASSES
         yield "Trained", network.describe() + (", as there are classes" if is_for_classes else "")
         yield "Weights", network.describe_weights()
         if defaults := ", ".join(_defaults(network)):
@@ -142,10 +143,9 @@ class TrainingReport(Report):
                 words += ", and perhaps others"
             yield "Fragile", f"one flip can lose {words}"
         if sample := self.checkup.sample:
-            words = f"{percent(sample.rate)} recalled from {sample.noise:.0%} flips"
-            if sample.ceiling is None:
-                words = f"{words.removesuffix('flips')}salt and pepper"
-            else:
+            damage = "flips" if self.network.space.is_discrete else "salt and pepper"
+            words = f"{percent(sample.rate)} recalled from {sample.noise:.0%} {damage}"
+            if sample.ceiling is not None:
                 words += f"; ceiling {percent(sample.ceiling)} (the nearest pattern)"
             yield "Sampled", words
 

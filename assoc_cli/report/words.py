@@ -7,10 +7,16 @@ from ..network import Network
 from ..patterns import Patterns
 
 
-def describe_dynamics(dynamics: Dynamics) -> str:
-    """Say how a network runs, as in 'async updates, ties to plus'."""
+def describe_run(network: Network, dynamics: Dynamics) -> str:
+    """Name a network and how it runs, as in 'BAM, robust rule; steepest updates'."""
+    how = describe_dynamics(network, dynamics)
+    return f"{network.describe()}; {how}" if how else network.describe()
+
+
+def describe_dynamics(network: Network, dynamics: Dynamics) -> str | None:
+    """Say how a network runs, as in 'async updates, ties to plus', if there is anything to say."""
     if dynamics.update is None:
-        return "winner-take-all"
+        return network.selection
     words = f"{dynamics.update} updates"
     if dynamics.gain:
         return f"{words} of tanh neurons, gain {dynamics.gain:g}"

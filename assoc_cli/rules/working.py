@@ -53,7 +53,7 @@ def work_out(network: Network) -> tuple[list[str], list[Step]]:
 def _without_formula(network: Network) -> str:
     if network.training.custom:
         return "These weights are your own, so assoc has no working for them."
-    if network.wiring is None:
+    if network.keeps_patterns:
         return "There is no W to work out: this model keeps the patterns themselves."
     if not (network.rule and network.rule.optimised):
         return f"assoc has no working for the {network.training.rule} rule."

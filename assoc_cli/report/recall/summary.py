@@ -20,21 +20,27 @@ MOST_CLASSES = 10  # in the summary
 def heading(result: Recall) -> str:
     """Name the network and how it ran, as in 'BAM, robust rule; steepest updates'."""
     network, dynamics = result.network, result.dynamics
-    kind, updates = network.describe(), describe_dynamics(dynamics)
-    if network.wiring is not None and not network.has_energy:
+    kind, updates = network.describe(), describe_dynamics(network, dynamics)
+    if network.wiring and not network.wiring.symmetric:
         kind += ", asymmetric (no energy)"
-    if dynamics.order is not None and len(dynamics.order) <= LONGEST_ORDER:
-        updates += f", in the order {', '.join(map(str, dynamics.order))}"
-    if dynamics.update or network.selection:
+    if updates:
         kind += f"; {updates}"
+    if dynamics.order is not None and len(dynamics.order) <= LONGEST_ORDER:
+        kind += f", in the order {', '.join(map(str, dynamics.order))}"
     return kind + ("; known cells clamped" if dynamics.clamp else "")
 
 
 def headlines(result: Recall, count: int) -> list[Styled]:
-    """Say how each of the first probes ended, as in 'A: recalled in 14 steps'."""
+    """Name each of the first probes with its ending, as in 'A: recalled in 14 steps'."""
+    named = zip(result.probes.names, endings(result, count), strict=False)
+    return [(f"{name}: {words}", style) for name, (words, style) in named]
+
+
+def endings(result: Recall, count: int) -> list[Styled]:
+    """Say how each of the first probes ended, as in 'recalled in 14 steps'."""
     outcomes, matches, expected = result.outcomes, result.matches, result.expected
     classes, lines = result.classes, []
-    for probe, name in enumerate(result.probes.names[:count]):
+    for probe in range(min(count, len(result))):
         outcome, match, aim = outcomes[probe], matches[probe], expected[probe]
         if found := classes[probe]:
             surprise = "" if aim in (None, found) else f", not the expected {aim}"
@@ -45,7 +51,7 @@ def headlines(result: Recall, count: int) -> list[Styled]:
             ending = _warm_ending(result, probe, outcome, match, aim)
         else:
             ending = _cold_ending(result, probe, outcome, match, aim)
-        lines.append((f"{name}: {ending}", style_of(result, probe)))
+        lines.append((ending, style_of(result, probe)))
     return lines
 
 

@@ -11,7 +11,6 @@ from ...arrays import Cells, Floats, Integers, Numbers
 from ...dynamics.kernel import CYCLE
 from ...dynamics.trace import NeuronUpdate, first_cycle
 from ...errors import AssocError, counted, listed
-from ...models.working import is_given_pass
 from ...patterns import shape_text
 from ...recall.result import Recall
 from ...weights.wiring import Wiring
@@ -42,9 +41,12 @@ def suits_a_handout(result: Recall, steps: Integers) -> bool:
 
 
 def working_for(page: Page, result: Recall) -> "Working | Competition":
-    """Return what writes the working: through pairwise weights, or else through scores."""
-    wiring = result.network.wiring
-    return Competition(page, result) if wiring is None else Working(page, result, wiring)
+    """Return what writes the kind of working that the network gives."""
+    network = result.network
+    if network.explained_by == "scores":
+        return Competition(page, result)
+    assert network.explained_by == "fields" and network.wiring is not None
+    return Working(page, result, network.wiring)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Working:
         else:
             energy = result.network.energy(result.starts[[probe]])
             self._state("Start: ", run.start, None if energy is None else energy[0])
-        if is_given_pass(result.network, run, 1) and not is_tanh:
+        if result.network.skips_first_step(run) and not is_tanh:
             self.page.line("One layer is blank, so step 1 leaves the other as it was given.")
         cycle = None
         if result.run.stops[probe] == CYCLE and not is_tanh:
