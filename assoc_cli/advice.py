@@ -307,18 +307,23 @@ def _unstable(network: Network, wanted: Indices) -> Iterator[str]:
 
 def _own_dynamics(result: Recall) -> Iterator[str]:
     """Suggest no clamping, or the network's default update order, if that halves the failures."""
-    network, asked = result.network, result.dynamics
+    network, asked, fractions = result.network, result.dynamics, result.verdict.fractions
     if asked.clamp:
         other = replace(asked, clamp=False)
         hint = "Some clamped cells are wrong. Without `clamp=`, more are recalled."
     else:
         other = network.resolve(Dynamics(reverse=asked.reverse, seed=asked.seed))
         hint = f'`update="{other.update}"` loses at most half as many. Try it.'
-        if other.update == asked.update:
+        if other.update == asked.update or fractions is not None:  # which only `gain=` takes
             return
+        # The default order was tried without these, and may refuse them.
+        if dropped := [f"`{name}=`" for name in ("gain", "order") if getattr(asked, name)]:
+            hint = f"Without {' and '.join(dropped)}, {hint}"
     # The sample is of all probes, as other dynamics may lose some that these recall.
     sample = slice(None, None, -(-len(result) // SAMPLE))
-    again = judge(network, other, result.starts[sample], result.presented.expected[sample])
+    starts, expected = result.starts[sample], result.presented.expected[sample]
+    fractions = None if fractions is None else fractions[sample]
+    again = judge(network, other, starts, expected, fractions=fractions)
     before, after = (
         ~each.is_correct & (each.codes != Outcome.RECALLED) for each in (result.verdict, again)
     )

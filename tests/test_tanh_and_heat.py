@@ -5,6 +5,7 @@ import pytest
 import reference
 
 import assoc_cli as assoc
+from assoc_cli.advice import after_recall
 from assoc_cli.dynamics.run import streams_for
 
 SWEEPS = ("async", "sequential", "random", "sync")
@@ -126,3 +127,12 @@ def test_fractions_are_typed_as_decimals_or_ratios(assoc):
     assert first == [0.5, 0, -0.25, 0]
     assert second == pytest.approx(np.tanh(2 * 0.75 / 4) * np.array([1, 1, -1, -1]))
     assert "--gain" in assoc(line).err
+
+
+@pytest.mark.parametrize("asked", [{"gain": 0.5}, {"order": range(1, 37)}])
+def test_a_hint_to_change_the_order_names_the_option_that_would_refuse_it(asked):
+    network = assoc.train(assoc.random_patterns(14, 36))
+    result, (option,) = network.recall(noise=0.25, **asked), asked
+    hint = after_recall(result, from_files=False)[-1]
+    assert hint.startswith(f'Without `{option}=`, `update="graded"` loses at most half')
+    assert 1 - network.recall(noise=0.25, update="graded").rate <= (1 - result.rate) / 2
