@@ -23,8 +23,8 @@ from .recall.judge import Outcome, judge
 from .recall.probes import Probes
 from .recall.result import Recall
 from .registry import rules_of
+from .rules.apply import follow
 from .rules.recipe import Recipe
-from .rules.training import follow
 
 MANY = 0.25  # the share of probes that must fail before a hint is given
 SAMPLE = 200  # probes that a hint is checked on

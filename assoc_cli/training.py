@@ -1,4 +1,4 @@
-"""The public `train`: it applies a rule (`rules/training.py`), and warns if recall is poor."""
+"""The public `train`: it applies a rule (`rules/apply.py`), and warns if recall is poor."""
 
 import warnings
 from typing import Any
@@ -12,9 +12,9 @@ from .experiments.checkup import is_trained_for_noise, measure
 from .network import Network, Progress
 from .patterns import Patterns, as_patterns
 from .registry import all_take_shades
+from .rules.apply import follow, paired_for
 from .rules.custom import refuses_shared_names
 from .rules.recipe import Recipe, RuleChoice
-from .rules.training import follow, paired_for
 
 
 class AssocWarning(UserWarning):

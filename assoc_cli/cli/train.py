@@ -50,8 +50,8 @@ def run(options: Options) -> None:
     from ..formats.weights import check_destination, save
     from ..report.report import network_settings
     from ..report.training import TrainingReport
+    from ..rules.apply import follow
     from ..rules.recipe import Recipe
-    from ..rules.training import follow
     from .sources import Sources
 
     gate = Gate(options.require)

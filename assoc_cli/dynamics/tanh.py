@@ -27,10 +27,10 @@ AT_REST = 1e-6
 FADED = 1e-3
 """An activation nearer to 0 than this has no sign, as below the critical gain all decay to 0."""
 
-NO_LOG = np.empty((0, 4))
+NO_TANH_LOG = np.empty((0, 4))
 
 
-class Schedule(NamedTuple):
+class TanhSchedule(NamedTuple):
     """Which neurons each step updates.
 
     Attributes:
@@ -53,7 +53,7 @@ class Schedule(NamedTuple):
 def relax(
     weights: Floats,
     thresholds: Floats,
-    schedule: Schedule,
+    schedule: TanhSchedule,
     activations: Floats,
     free: Mask,
     streams: Integers,
@@ -134,7 +134,11 @@ class TanhNeurons:
     wiring: Wiring
 
     def run(
-        self, starts: Cells | Floats, dynamics: Dynamics, streams: Integers, log: Floats = NO_LOG
+        self,
+        starts: Cells | Floats,
+        dynamics: Dynamics,
+        streams: Integers,
+        log: Floats = NO_TANH_LOG,
     ) -> Run:
         """Run whole states, whose activations may be fractions. `changes` counts the updates."""
         assert dynamics.gain and dynamics.max_steps
@@ -148,7 +152,7 @@ class TanhNeurons:
         loop = _compiled() if repays_compiling(10 * work) else relax
 
         def call(abandoned: Integers) -> None:
-            schedule = Schedule(
+            schedule = TanhSchedule(
                 np.array([(layer.start, layer.stop) for layer in layers]),
                 is_sync=dynamics.update == "sync",
                 sequence=order,

@@ -24,9 +24,9 @@ from ..noise import Purpose, generator, random_cells, share_of
 from ..patterns import Patterns
 from ..recall.judge import Outcome, Verdict
 from ..registry import DEFAULT_MODEL, Rule, any_takes_targets, find_rule, model_class, rules_of
+from ..rules.apply import storable
 from ..rules.custom import custom_rule, option_defaults, refuses_shared_names
 from ..rules.recipe import Recipe
-from ..rules.training import storable
 from ..threads import Mapper
 from ..weights.links import check_layer_fits
 from .grid import Choices, Experiment, Grid, Levels, Point, Result, distinct, shared_settings

@@ -12,9 +12,9 @@ from ..errors import AssocError, listed
 from ..network import Network
 from ..patterns import Patterns, as_patterns
 from ..registry import OPTIONS, Rule, all_take_shades, check_options, rules_of
+from ..rules.apply import apply_rule, paired_for, storable
 from ..rules.custom import option_parameters
 from ..rules.recipe import Recipe, RuleChoice
-from ..rules.training import apply_rule, paired_for, storable
 from .grid import Choices, Grid, Levels, Point, Unswept, as_list
 
 Rules = RuleChoice | Sequence[RuleChoice] | None

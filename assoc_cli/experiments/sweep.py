@@ -27,9 +27,9 @@ from ..noise import Purpose, generator
 from ..patterns import Patterns, shape_text
 from ..recall.judge import OUTCOMES, Outcome, Verdict
 from ..registry import Rule
+from ..rules.apply import storable
 from ..rules.custom import refuses_shared_names
 from ..rules.recipe import Recipe
-from ..rules.training import storable
 from ..weights.damage import Damage
 from ..weights.links import MAX_WEIGHTS
 from .grid import (

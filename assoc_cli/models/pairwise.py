@@ -27,7 +27,7 @@ from ..registry import find_rule
 from ..weights.assembly import Learned, as_learned, assemble, same_in_binary_units
 from ..weights.on_disk import read_wiring, wiring_arrays
 from ..weights.wiring import Wiring
-from .working import count_updates, work_through, work_through_tanh
+from .worked_updates import count_updates, work_through, work_through_tanh
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -28,8 +28,8 @@ from ..report.bitmaps import Picture
 from ..report.page import Styled
 from ..report.recall.film import Film, Measure, before_and_after
 from ..report.recall.summary import endings
+from ..rules.apply import follow, storable
 from ..rules.recipe import Recipe, RuleChoice
-from ..rules.training import follow, storable
 
 LONGEST_SIDE = 64
 SHARE = 0.1  # of the cells, that one press flips or erases

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import as_flags
 from ..network import Network
-from ..rules.working import Step, work_out
+from ..rules.worked_weights import Step, work_out
 from .notation import LARGEST_DENOMINATOR, LARGEST_MATRIX, figure, show_stored, show_thresholds
 from .page import Maths, Page
 from .report import Record

@@ -15,7 +15,7 @@ from ..network import Network, Training
 from ..patterns import Patterns, as_patterns, as_shape
 from ..registry import Units, model_class
 from ..weights.assembly import from_textbook
-from .training import storable, with_recall_defaults
+from .apply import storable, with_recall_defaults
 
 
 def from_matrix(

@@ -1,4 +1,4 @@
-"""From patterns and a recipe to a network."""
+"""Applying a rule: from patterns and a recipe to a network."""
 
 from dataclasses import replace
 from typing import Any
