@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from .arrays import NONE, Cells, Floats, Indices, Mask, is_one_hot
+from .arrays import NONE, Cells, Floats, Indices, Mask, every_nth, is_one_hot
 from .dynamics.settings import Dynamics
 from .errors import AssocError, counted, listed
 from .experiments.checkup import Checkup, Sample, measure, sample_size
@@ -178,7 +178,7 @@ def after_recall(result: Recall, *, from_files: bool) -> list[str]:
     if has_failed.mean() < MANY and not crowd.any():
         return []
     astray = np.flatnonzero(has_failed | crowd)
-    sample = astray[:: -(-len(astray) // SAMPLE)]
+    sample = astray[every_nth(len(astray), SAMPLE)]
     probes = result.presented.take(sample.tolist())
     causes = chain(
         _misreadings(probes.patterns, network.presented(result.dynamics.reverse))
@@ -320,7 +320,7 @@ def _own_dynamics(result: Recall) -> Iterator[str]:
         if dropped := [f"`{name}=`" for name in ("gain", "order") if getattr(asked, name)]:
             hint = f"Without {' and '.join(dropped)}, {hint}"
     # The sample is of all probes, as other dynamics may lose some that these recall.
-    sample = slice(None, None, -(-len(result) // SAMPLE))
+    sample = every_nth(len(result), SAMPLE)
     starts, expected = result.starts[sample], result.presented.expected[sample]
     fractions = None if fractions is None else fractions[sample]
     again = judge(network, other, starts, expected, fractions=fractions)

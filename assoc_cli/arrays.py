@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 Cells = NDArray[np.int8]
 """+1 is on, -1 is off and 0 is unknown. A batch holds one flattened bitmap per row."""
 
+States = NDArray[Any]
+"""A batch of any network's states: `Cells`, or in a continuous space, real values or bytes."""
+
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.integer[Any]]
 """Positions, such as those of patterns or neurons."""
@@ -47,6 +50,16 @@ def as_cells(on: NDArray[np.bool_] | NDArray[np.uint8]) -> Cells:
 def is_one_hot(codes: Cells | None) -> bool:
     """Tell whether there are codes, and each has exactly one cell on."""
     return bool(codes is not None and len(codes) and ((codes > 0).sum(axis=1) == 1).all())
+
+
+def row_blocks(count: int, height: int) -> list[slice]:
+    """Divide `count` rows into blocks of this height. The last may be lower."""
+    return [slice(start, start + height) for start in range(0, count, height)]
+
+
+def every_nth(count: int, most: int) -> slice:
+    """Choose at most `most` of `count` rows, at equal intervals from the first."""
+    return slice(None, None, -(-count // most))
 
 
 def overlaps(states: Cells, stored: Numbers) -> Numbers:

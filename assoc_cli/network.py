@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Cells, Floats, Indices, Integers, Mask, Numbers, Shape, StoredArrays
+from .arrays import Cells, Floats, Indices, Integers, Mask, Numbers, Shape, States, StoredArrays
 from .dynamics.kernel import FIXED_POINT
 from .dynamics.run import NO_LOG, Decision, Log, Run, run_in_chunks, streams_for
 from .dynamics.settings import Dynamics, Tie, Update, with_defaults
@@ -202,7 +202,7 @@ class Network(ABC):
         return False
 
     @property
-    def stored(self) -> Cells:
+    def stored(self) -> States:
         """The states that it is meant to hold, a row for each pattern."""
         return self.patterns.cells
 
@@ -225,7 +225,7 @@ class Network(ABC):
     def has_energy(self) -> bool:
         return False
 
-    def energy(self, states: Cells) -> Floats | None:
+    def energy(self, states: States) -> Floats | None:
         """Return each state's energy, if this network has one."""
         return None
 
@@ -258,11 +258,11 @@ class Network(ABC):
             raise AssocError(f"`reverse=` is for a BAM, and this is a {self.model} network.")
         return self.patterns.swapped() if reverse else self.patterns
 
-    def as_states(self, probes: Patterns) -> Cells:
+    def as_states(self, probes: Patterns) -> States:
         """Return a row for each probe, as the layer that it is shown to takes it."""
         return probes.cells
 
-    def starts(self, probes: Cells, reverse: bool = False) -> Cells:
+    def starts(self, probes: States, reverse: bool = False) -> States:
         """Return whole states that have the probes in one layer, and any other unknown."""
         if len(self.layers) == 1:
             return probes
@@ -289,7 +289,7 @@ class Network(ABC):
         """
 
     def run(
-        self, starts: Cells, dynamics: Dynamics, streams: Integers | None = None
+        self, starts: States, dynamics: Dynamics, streams: Integers | None = None
     ) -> Run | Decision:
         """Settle any number of whole states, in chunks, on every core."""
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .arrays import Cells, Numbers, Shape, as_cells
+from .arrays import Cells, Numbers, Shape, States, as_cells
 from .errors import AssocError, check_count, check_range, counted
 from .patterns import MAX_CELLS, Patterns, as_patterns, as_shape
 from .shades import Shades
@@ -97,8 +97,8 @@ class Corruption:
         return shades.with_pictures(pictures)
 
     def apply(
-        self, states: Numbers, shape: Shape, rng: "np.random.Generator", space: Space = BIPOLAR
-    ) -> Numbers:
+        self, states: States, shape: Shape, rng: "np.random.Generator", space: Space = BIPOLAR
+    ) -> States:
         """Return a corrupted copy of each row."""
         size = shape[0] * shape[1]
         flips, erased = self.counts(size)

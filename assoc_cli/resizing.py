@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Floats, Mask, Numbers
+from .arrays import Floats, Mask, Numbers, every_nth
 
+# Speckles are salt-and-pepper noise: values of pure black or white, strewn over a picture.
 FEWEST_SPECKLES = 0.05  # A smaller share of the values does no harm in an average.
-SPECKLE_WEIGHT = 1e-3  # It is not 0, so that pictures that differ only in speckles stay different.
+SPECKLE_WEIGHT = 1e-3  # in an average; not 0, or pictures that differ only in them would be equal
 
 PictureShape = tuple[int, int, int]
 """Rows, columns and channels."""
@@ -17,11 +18,13 @@ PictureShape = tuple[int, int, int]
 def common_shape(
     shapes: Sequence[PictureShape], fewest: int, most: int, values: int
 ) -> PictureShape:
-    """Choose one shape for pictures: their median, shrunk to at most `most` pixels.
-
-    It shrinks further, down to `fewest`, so that together they have at most so many `values`.
+    """Choose one shape for pictures: their median, shrunk if need be.
 
     It has colour if any picture has. Vectors, which are one row of one channel, keep their length.
+
+    Args:
+        fewest, most: the pixels that a shape may be shrunk to, and that it may keep.
+        values: between those, it shrinks until all the pictures together have this many values.
     """
     rows, columns, _ = (int(side) for side in np.median(shapes, axis=0))
     channels = max(shape[2] for shape in shapes)
@@ -56,7 +59,7 @@ def resized(pictures: Sequence[Numbers] | Numbers, shape: PictureShape) -> Numbe
 
 
 def _averaged(shades: Floats, rows: int, columns: int) -> Floats:
-    """Resize by averaging, without blending in what is unknown, nor speckles of black and white."""
+    """Resize by averaging, leaving out unknown values and speckles."""
     from PIL import Image
 
     def means(planes: Numbers) -> Floats:
@@ -71,19 +74,20 @@ def _averaged(shades: Floats, rows: int, columns: int) -> Floats:
     weights = np.where(pure & is_speckled, np.float32(SPECKLE_WEIGHT), known)
     with np.errstate(invalid="ignore"):  # 0 / 0 is unknown
         averages = means(np.where(known, shades, 0) * weights) / means(weights)
-    # Where there was nothing but speckles, one is left, for the search to set aside.
-    return (
-        np.where(means(known & ~pure) == 0, averages.round(), averages) if is_speckled else averages
-    )
+    if not is_speckled:
+        return averages
+    # A pixel made only of speckles stays pure black or white, so that the search can ignore it.
+    return np.where(means(known & ~pure) == 0, averages.round(), averages)
 
 
 def _are_speckles(shades: Floats, pure: Mask) -> bool:
-    """Tell whether pure black and white are strewn over a picture, and are no part of it.
+    """Tell whether the `pure` black and white values are noise, and no part of the picture.
 
-    Then they are about as common beside a shade as anywhere, unlike paint or paper. And they are
-    much further from that shade than other shades are, unlike noise that was clipped.
+    Speckles follow a grey pixel about as often as they occur at all, whereas ink and paper lie in
+    patches. They also differ from that pixel far more than a grey neighbour does, whereas Gaussian
+    noise that was clipped does not.
     """
-    some_rows = slice(None, None, -(-len(shades) // 64))
+    some_rows = every_nth(len(shades), 64)
     shades, pure = shades[some_rows], pure[some_rows]
     steps = np.abs(np.diff(shades, axis=1))
     after_shade = ~pure[:, :-1] & ~np.isnan(steps)

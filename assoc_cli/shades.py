@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .arrays import Cells, Floats, Mask, Numbers, Shape
+from .arrays import Cells, Floats, Mask, Numbers, Shape, States
 from .errors import AssocError, counted
 from .preparation import touched
 from .resizing import PictureShape, common_shape, resized
@@ -25,11 +25,10 @@ MAX_BYTES = 10**9
 
 LARGEST = 1e100  # The sum of the squares of such values is still a float.
 
-FRAME_PIXELS = 64 * 64, 512 * 512
-FRAME_VALUES = 2**27
-"""A frame shrinks, between those numbers of pixels, so that a set has at most so many values."""
+FRAME_PIXELS = 64 * 64, 512 * 512  # Larger pictures get a frame of a size between these,
+FRAME_VALUES = 2**27  # at which the whole set has at most this many values.
 
-_WHOLE = (np.uint8, np.uint16)  # the types in which an image file holds shades
+_IMAGE_TYPES = (np.uint8, np.uint16)  # the types in which an image file holds shades
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,8 +152,8 @@ class Shades:
     # To states and back
 
     def values(self, pictures: Numbers) -> Floats:
-        """Put some of them on the scale of their states: for a picture, 0 to 1."""
-        if pictures.dtype in _WHOLE:
+        """Scale some of these pictures to floats from 0 to 1. Vectors keep their numbers."""
+        if pictures.dtype in _IMAGE_TYPES:
             white = 1 if self.is_vector else np.iinfo(pictures.dtype).max
             return np.divide(pictures, white, dtype=np.float32)
         if self.is_vector or (self.black, self.white) == (0, 1):
@@ -162,8 +161,8 @@ class Shades:
         return (pictures - self.black) / (self.white - self.black)
 
     def as_given(self, values: Floats, like: Numbers) -> Numbers:
-        """Undo `values`, for the type of `like`. Only floats can hold unknown values."""
-        if like.dtype in _WHOLE and not np.isnan(values).any():
+        """Scale `values` back, to the dtype of `like`, or to floats if any is unknown."""
+        if like.dtype in _IMAGE_TYPES and not np.isnan(values).any():
             white = np.iinfo(like.dtype).max
             levels = values if self.is_vector else values * white
             return np.rint(levels).clip(0, white).astype(like.dtype)
@@ -172,10 +171,10 @@ class Shades:
         return values.astype(np.result_type(like.dtype, np.float32), copy=False)
 
     def stretched(self, picture: Numbers, shape: PictureShape) -> Floats:
-        """Return the `values` of one of them, resized."""
+        """Resize one of these pictures, and scale it as `values` does."""
         return resized([self.values(picture)], shape)[0]
 
-    def states(self, frame: PictureShape) -> Numbers:
+    def states(self, frame: PictureShape) -> States:
         """Return a state for each, in this frame. Pictures of bytes stay bytes."""
         are_bytes = all(stack.dtype == np.uint8 for stack in self.stacks)
         if isinstance(self.pictures, np.ndarray) and self.shapes == {frame}:
@@ -197,9 +196,10 @@ class Shades:
         return self.with_pictures(pictures)
 
     def as_probes_for(self, stored: "Shades") -> "Shades":
-        """Check them against a network's patterns, and put them on the scale of those.
+        """Check that these can be probes for the `stored` patterns, and choose their scale.
 
-        Noise takes floats past black and white, so their own range says little about their scale.
+        They take the stored black and white, as noise moves their own extremes. Against pictures
+        from 0 to 1, floats are taken to run to 1, 255 or 65535, by their mean size.
         """
         probes, (rows, columns) = self, stored.shape
         if stored.is_vector and self.shapes != stored.shapes:
@@ -215,9 +215,8 @@ class Shades:
         if floats and not stored.is_vector and (stored.black, stored.white) == (0, 1):
             # Bytes with noise added are floats from 0 to 255, and no picture from 0 to 1 is so big.
             typical = max(float(np.nansum(np.abs(stack))) / stack.size for stack in floats)
-            return replace(
-                probes, black=0, white=1 if typical < 2 else 255 if typical < 510 else 65535
-            )
+            white = next((top for top in (1, 255) if typical < 2 * top), 65535)
+            return replace(probes, black=0, white=white)
         return replace(probes, black=stored.black, white=stored.white)
 
 
@@ -241,7 +240,8 @@ def from_cells(bitmaps: Cells) -> Numbers:
 def as_stack(array: Numbers, like: Shades | None = None) -> Numbers:
     """Give an array the axes (count, rows, columns), and channels if it has them.
 
-    Its rows are vectors, unless it is one picture for a network that stores pictures `like` these.
+    A 2-D array has a pattern in each row, unless it has about the proportions of the stored
+    pictures, `like`. A 3-D array is a stack of grey pictures, unless it looks like one in colour.
     """
     if array.ndim == 2 and like is not None and not like.is_vector:
         (rows, columns), (height, width) = like.shape, array.shape
@@ -263,7 +263,7 @@ def _with_channels(stack: Numbers) -> Numbers:
             "Shades are a (count, values), (count, rows, columns) or (count, rows, columns, 3) "
             f"array, not {stack.shape}. Put the colours last, and leave out any alpha."
         )
-    if stack.dtype in _WHOLE:
+    if stack.dtype in _IMAGE_TYPES:
         return stack
     return stack.astype(np.float32 if stack.itemsize <= 4 else np.float64, copy=False)
 

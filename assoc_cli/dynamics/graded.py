@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Cells, Floats, Integers, Mask, Numbers, largest_size
+from ..arrays import Cells, Floats, Indices, Integers, Mask, Numbers, largest_size
 from ..weights.annealing import PASSES, usual_annealing
 from ..weights.wiring import Wiring
 from .settings import Dynamics
@@ -52,7 +52,7 @@ class _Layer:
     activations: Floats
     earlier: Floats  # the activations two passes before this layer's next
 
-    def keep(self, rows: Numbers) -> None:
+    def keep(self, rows: Indices | Mask) -> None:
         self.probes, self.potentials = self.probes[rows], self.potentials[rows]
         self.activations, self.earlier = self.activations[rows], self.earlier[rows]
 
@@ -64,7 +64,7 @@ class GradedNeurons:
     wiring: Wiring
 
     def relax(
-        self, starts: Cells, dynamics: Dynamics, frames: list[Numbers] | None = None
+        self, starts: Cells, dynamics: Dynamics, frames: list[Floats] | None = None
     ) -> Relaxed:
         """Make the passes from whole states, starting with the layer after the presented one.
 
@@ -128,7 +128,7 @@ class GradedNeurons:
         drive -= self._thresholds[index]
         return drive
 
-    def _sure(self, activations: list[Numbers]) -> tuple[Numbers, Cells]:
+    def _sure(self, activations: list[Floats]) -> tuple[Indices, Cells]:
         """Find the probes that can stop: all |v| >= 1/2, and the signs a strict fixed point."""
         doubts = [(np.abs(each) < self._levels / 2).any(axis=1) for each in activations]
         (rows,) = (~np.logical_or.reduce(doubts)).nonzero()
@@ -149,7 +149,7 @@ class GradedNeurons:
         return min(LEVELS, 2 ** max(53 - int(reach).bit_length(), 0))
 
     @cached_property
-    def _thresholds(self) -> list[Numbers]:
+    def _thresholds(self) -> list[Floats]:
         """Each layer's scaled thresholds. A 0/1 unit sends (1 + v) / 2, which moves them."""
         wiring, thresholds = self.wiring, self.wiring.thresholds
         if wiring.binary:

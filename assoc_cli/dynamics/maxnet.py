@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats, Integers, Mask, Numbers
+from ..arrays import Floats, Indices, Integers, Mask, Numbers
 
 ROUNDING = 1e-14  # a step's rounding error, relative to the least gap between two initial scores
 
@@ -17,14 +17,14 @@ def scores_of(overlaps: Numbers, size: int) -> Floats:
     return (overlaps.astype(np.float64) + size) / (2 * size)
 
 
-def is_contested(activations: Floats) -> Mask:
+def is_contested(activations: Floats | Mask) -> Mask:
     """Tell for each row whether an active unit is still below the leader. A tie counts as over."""
     return ((activations > 0) & (activations < activations.max(axis=1, keepdims=True))).any(axis=1)
 
 
 def compete(
-    activations: Floats, inhibition: float | None, max_steps: int, units: Numbers | None = None
-) -> Iterator[tuple[Numbers, Numbers]]:
+    activations: Floats, inhibition: float | None, max_steps: int, units: Integers | None = None
+) -> Iterator[tuple[Indices, Floats]]:
     """Inhibit in place until no contest is open.
 
     Args:
@@ -39,9 +39,8 @@ def compete(
         if not len(rows):
             return
         active = activations[rows]
-        live, sent = active > 0, active
-        if units is not None:
-            live, sent = live * units[rows], sent * units[rows]
+        live = active > 0 if units is None else (active > 0) * units[rows]
+        sent = active if units is None else active * units[rows]
         strength = inhibition or 1 / live.sum(axis=1, keepdims=True)
         active -= strength * (sent.sum(axis=1, keepdims=True) - active)
         active[np.abs(active) < ROUNDING] = 0  # or a unit that is silenced exactly could live on

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Cells, Indices, Integers, Mask, Numbers
+from ..arrays import Cells, Floats, Indices, Integers, Mask, Numbers
 from ..weights.links import MAX_WEIGHTS, Factors, Matrix
 from ..weights.wiring import Wiring
 from .engines import Engine, FactorEngine, MatrixEngine
@@ -109,10 +109,10 @@ def resume(
     )
 
 
-def activations(engines: "PairwiseEngines", start: Cells, dynamics: Dynamics) -> list[Numbers]:
+def activations(engines: "PairwiseEngines", start: Cells, dynamics: Dynamics) -> list[Floats]:
     """Return the activations, from -1 to 1, after each graded pass from one (1, N) state."""
     states, resting = _opening(engines.wiring, start, dynamics)
-    frames: list[Numbers] = []
+    frames: list[Floats] = []
     if resting[0]:
         return list(states[: len(engines.wiring.layers) - 1])
     engines.graded.relax(start, dynamics, frames)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, States, row_blocks
 from ..errors import AssocError
 from ..shades import Shades
 from ..threads import abandoned_flag, cores, thread_pool
@@ -129,7 +129,7 @@ class Retrieval(Decision):
     blend: Callable[[int], str] | None = None
 
     @cached_property
-    def states(self) -> Numbers:
+    def states(self) -> States:
         return self.other_states()
 
     @cached_property
@@ -183,10 +183,8 @@ def run_in_chunks(settle_rows: Callable[[slice], Run], count: int, work_per_prob
     if work < THREADS_FROM:
         return settle_rows(slice(None))
     chunks = -(-work // (CHUNK_CELLS * cores())) * cores()
-    rows = -(-count // chunks)
-    slices = (slice(start, start + rows) for start in range(0, count, rows))
     with thread_pool(settle_rows) as run:
-        return Run.joined(run(slices))
+        return Run.joined(run(row_blocks(count, -(-count // chunks))))
 
 
 def make_schedule(
@@ -344,7 +342,7 @@ def fresh_streams(rng: "np.random.Generator", count: int) -> Integers:
     return _as_streams(rng.bit_generator.random_raw(count))
 
 
-def _as_streams(bits: Numbers) -> Integers:
+def _as_streams(bits: Integers) -> Integers:
     """Turn random uint64s into states of the kernel's generator, which are odd and below 2**63."""
     return (bits >> 1 | 1).astype(np.int64)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, Numbers
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Numbers, States
 from ..errors import AssocError, check_range
 from ..patterns import MAX_CELLS
 from .run import Log, Run
@@ -28,8 +28,8 @@ class SingleRun(NamedTuple):
     """
 
     dynamics: Dynamics
-    start: Cells
-    end: Cells
+    start: States
+    end: States
     stop: int
     steps: int
     changes: int
@@ -61,7 +61,7 @@ class Trace:
     """
 
     steps: Integers
-    states: Cells
+    states: States
     energies: Floats | None = None
     updates: Integers | None = None
     scores: Floats | None = None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Cells, Indices, Mask, is_one_hot
+from ..arrays import Cells, Indices, Mask, every_nth, is_one_hot
 from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.settings import Dynamics
 from ..nearest.search import answer_kinds, ceiling, closest_pair
@@ -176,7 +176,7 @@ def _choose_flips(layer: InputLayer, rows: Indices) -> tuple[Indices, Indices]:
     network = layer.network
     inputs, outputs = network.weights_shape
     flips = BUDGET // (inputs * outputs + 128 * network.stored.shape[1])  # a cell has its own cost
-    rows = rows[:: -(-len(rows) // max(flips // 2, FEWEST_PATTERNS))]
+    rows = rows[every_nth(len(rows), max(flips // 2, FEWEST_PATTERNS))]
     is_shared = layer.patterns[rows] == layer.patterns[layer.rivals(rows, 1)[:, 0]]
     cells = np.roll(is_shared.argsort(axis=1, kind="stable"), 1, axis=1)
     return rows, cells[:, : max(2, flips // len(rows))]

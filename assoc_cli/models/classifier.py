@@ -21,7 +21,9 @@ from ..arrays import (
     Numbers,
     Shape,
     StoredArrays,
+    every_nth,
     exact_float,
+    row_blocks,
 )
 from ..dynamics.kernel import FIXED_POINT, TIE
 from ..dynamics.run import Decision, Log, Run
@@ -57,10 +59,10 @@ TIE_TOLERANCE = 1e-9  # of the largest vote, as the solve rounds equal votes apa
 class Blur(NamedTuple):
     """A triangular blur, sampled on a coarse grid: a picture becomes `down @ picture @ across`."""
 
-    down: Numbers
-    across: Numbers
+    down: Floats
+    across: Floats
 
-    def of(self, cells: Numbers) -> Numbers:
+    def of(self, cells: Floats) -> Floats:
         """Blur each flattened picture along the last axis."""
         narrowed = cells.reshape(-1, len(self.across)) @ self.across
         pictures = narrowed.reshape(-1, self.down.shape[1], self.across.shape[1])
@@ -71,7 +73,7 @@ def blur_for(examples: Cells, shape: Shape) -> Blur | None:
     """Return a blur if the examples are pictures, in which neighbouring cells vary together."""
     if 1 in shape:
         return None
-    sample = examples[:: -(-len(examples) // max(CORRELATION_CELLS // examples.shape[1], 8))]
+    sample = examples[every_nth(len(examples), max(CORRELATION_CELLS // examples.shape[1], 8))]
     pictures = sample.reshape(-1, *shape).astype(np.float32)
     pictures -= pictures.mean(axis=0)
     down = (pictures[:, 1:] * pictures[:, :-1]).mean()
@@ -81,7 +83,7 @@ def blur_for(examples: Cells, shape: Shape) -> Blur | None:
     return Blur(_triangles(shape[0]), _triangles(shape[1]).T.astype(np.float32))
 
 
-def _triangles(length: int) -> Numbers:
+def _triangles(length: int) -> Floats:
     samples = min(length, BLUR_SAMPLES)
     centres = (np.arange(samples) + 0.5) * length / samples
     offsets = np.abs(np.arange(length) + 0.5 - centres[:, None])
@@ -90,7 +92,7 @@ def _triangles(length: int) -> Numbers:
 
 def example_weights(
     probes: Cells, examples: Cells, copies: Integers, class_sizes: Integers, blur: Blur | None
-) -> Numbers:
+) -> Floats:
     """Return the (B, k) weights with which each probe's examples vote for their classes.
 
     Only the cells that a probe knows are compared, between its examples too. Examples that agree
@@ -122,13 +124,13 @@ def example_weights(
     return np.where(is_exact.any(axis=1, keepdims=True), is_exact * copies, weights)
 
 
-def _squared_distances(rows: Numbers) -> Numbers:
+def _squared_distances(rows: Floats) -> Floats:
     products = rows @ rows.transpose(0, 2, 1)
     squares = products.diagonal(axis1=1, axis2=2)
     return squares[:, :, None] + squares[:, None, :] - 2 * products
 
 
-def _over_their_mean(distances: Numbers) -> Numbers:
+def _over_their_mean(distances: Floats) -> Floats:
     """Divide each probe's table by the mean distance among its examples."""
     return distances / np.maximum(distances[:, 1:, 1:].mean((1, 2), float, keepdims=True), 1)
 
@@ -271,7 +273,7 @@ class Classifier(Selector):
     def _chunks(self, count: int) -> list[slice]:
         listed = min(NEIGHBOURS, len(self._examples.positions))
         height = max(1, CHUNK_CELLS // (listed * max(self.patterns.size, NEIGHBOURS * 4)))
-        return [slice(start, start + height) for start in range(0, count, height)]
+        return row_blocks(count, height)
 
     def _vote(self, probes: Cells, lists: Indices, copies: Integers, balances: Floats) -> Indices:
         """Return a row of winners for each balance, from each probe's list of examples."""

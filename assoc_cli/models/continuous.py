@@ -17,7 +17,19 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, StoredArrays
+from ..arrays import (
+    NONE,
+    Cells,
+    Floats,
+    Indices,
+    Integers,
+    Mask,
+    Numbers,
+    Shape,
+    States,
+    StoredArrays,
+    row_blocks,
+)
 from ..dynamics.kernel import FIXED_POINT, LIMIT, TIE
 from ..dynamics.run import Retrieval
 from ..dynamics.settings import Dynamics
@@ -32,18 +44,18 @@ from ..spaces import Continuous
 from ..threads import thread_pool
 from .exemplar import OneStep
 
-SHARPNESS = 1000
-"""The default beta, times the mean squared length of a stored vector."""
+DEFAULT_BETA = 1000
+"""For patterns of length 1. For others it is divided by their mean squared length."""
 
 DEFAULT_STEPS = 100
 MOST_WORK = 2**40  # P * P * N under softmax, whose check of every pattern then takes a minute
 BLOCK_VALUES = 2**21  # of states, or of their weights, in one block of probes
 DOUBLE_UP_TO = 2**25  # values in X; more are kept as float32
-NAMED_IN_A_BLEND = 3
+NAMED_INumbersA_BLEND = 3
 
 
 def robust(patterns: Cells) -> None:
-    """There is nothing to learn, and nothing to set."""
+    """Learn nothing, as the model searches the pictures themselves."""
 
 
 def softmax(patterns: Cells, *, beta: float | None = None) -> None:
@@ -65,7 +77,7 @@ class ContinuousMemory(OneStep):
     keeps_patterns = True
     most_patterns = 200_000
 
-    states: Numbers
+    states: States
 
     # Making one, saving it and opening it
 
@@ -81,14 +93,14 @@ class ContinuousMemory(OneStep):
     @classmethod
     def from_rule(cls, patterns: Patterns, training: Training, learned: Any) -> Self:
         assert patterns.shades is not None
-        return cls._of(patterns, training, patterns.shades.states(patterns.shades.space.frame))
+        return cls._from_states(
+            patterns, training, patterns.shades.states(patterns.shades.space.frame)
+        )
 
     @classmethod
-    def _of(cls, patterns: Patterns, training: Training, states: Numbers) -> Self:
-        network = (Softmax if training.rule == "softmax" else cls)(
-            patterns, training, states=states
-        )
-        return cast(Self, network.with_defaults())
+    def _from_states(cls, patterns: Patterns, training: Training, states: States) -> Self:
+        kind = Softmax if training.rule == "softmax" else cls
+        return cast(Self, kind(patterns, training, states=states).with_defaults())
 
     def with_defaults(self) -> "ContinuousMemory":
         """Fill in the options that depend on the patterns."""
@@ -111,7 +123,7 @@ class ContinuousMemory(OneStep):
         states = arrays.array("weights", "uf", (len(patterns), size))
         if states.dtype not in (np.uint8, np.float32):
             raise Damaged(f"its weights array is {states.dtype.name}")
-        return cls._of(patterns, training, states)
+        return cls._from_states(patterns, training, states)
 
     # What it is
 
@@ -124,7 +136,7 @@ class ContinuousMemory(OneStep):
         return self._shades.space
 
     @property
-    def stored(self) -> Numbers:
+    def stored(self) -> States:
         return self.states
 
     @property
@@ -132,15 +144,16 @@ class ContinuousMemory(OneStep):
         return self.space.values(self.states)
 
     @property
-    def weights_shape(self) -> tuple[int, int]:
+    def weights_shape(self) -> Shape:
         return len(self.states), self.states.shape[1]
 
     def describe_weights(self) -> str:
         shades = self._shades
         words = f"the {'vectors' if shades.is_vector else 'pictures'} themselves"
         words += f", {shades.nbytes / 1e6:,.0f} MB" if shades.nbytes >= 10**6 else ""
-        resized = f"; probes are resized to {shape_text(self.space.shape)}"
-        return words + resized * shades.are_resized
+        if shades.are_resized:
+            words += f"; probes are resized to {shape_text(self.space.shape)}"
+        return words
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -157,12 +170,10 @@ class ContinuousMemory(OneStep):
 
     # How it runs
 
-    def as_states(self, probes: Patterns) -> Numbers:
+    def as_states(self, probes: Patterns) -> States:
         return cast(Shades, probes.shades).states(self.space.frame)
 
-    def run(
-        self, starts: Numbers, dynamics: Dynamics, streams: Integers | None = None
-    ) -> Retrieval:
+    def run(self, starts: States, dynamics: Dynamics, streams: Integers | None = None) -> Retrieval:
         gallery = self._gallery
         probes = at_working_size(starts.reshape(-1, *self.space.frame), gallery.stored.shape[1:])
         winners, rivals, _ = gallery.find(probes)
@@ -170,7 +181,7 @@ class ContinuousMemory(OneStep):
         arrived = (winners != NONE) & ((rivals == NONE) | (kinds[rivals] == kinds[winners]))
         winners = winners.clip(0)
 
-        def states() -> Numbers:
+        def states() -> States:
             ends = self.states[winners]
             if arrived.all() and not dynamics.clamp:
                 return ends
@@ -195,17 +206,21 @@ class ContinuousMemory(OneStep):
     def frames(self, run: SingleRun, most: int | None) -> Trace:
         return self._trace(np.arange(2), [run.start, run.end])
 
-    def _trace(self, steps: Integers, frames: list[Numbers], energies: Any = None) -> Trace:
-        states: Numbers = np.array([self.space.values(frame) for frame in frames])
+    def _trace(
+        self, steps: Integers, frames: list[States], energies: Floats | None = None
+    ) -> Trace:
+        states: States = np.array([self.space.values(frame) for frame in frames])
         changed = self.space.differences(states[1:], states[:-1]).sum(axis=1)
         return Trace(steps, states, energies, changed=np.r_[0, changed])
 
     def _restored(
         self, probes: Shades, winners: Indices, others: Mapping[int, Floats], clamp: bool
     ) -> Shades:
-        """Return the winners as they were stored, or in some rows the `others` in their type.
+        """Return each probe's result as a picture: its winner, exactly as that was stored.
 
-        With `clamp`, they only fill in what the probes lack, and so have the probes' sizes.
+        Args:
+            others: by row, the values of the results that are no stored picture, such as blends.
+            clamp: whether a result only fills in its probe's unknown pixels, at the probe's size.
         """
         own = self._shades
         restored = own.take(winners.tolist())
@@ -247,12 +262,12 @@ class Softmax(ContinuousMemory):
         if self.training.options.get("beta") is not None:
             return self
         mean = float(self._squared_lengths.mean()) if self.space.is_vector else 1
-        options = {"beta": float(f"{SHARPNESS / max(mean, 1e-290):.2g}")}
+        options = {"beta": float(f"{DEFAULT_BETA / max(mean, 1e-290):.2g}")}
         return replace(self, training=replace(self.training, options=options))
 
     @property
     def weights(self) -> Floats:
-        """X."""
+        """The matrix X, with a stored pattern in each row."""
         return self._x
 
     def describe(self) -> str:
@@ -268,14 +283,12 @@ class Softmax(ContinuousMemory):
     def has_energy(self) -> bool:
         return True
 
-    def energy(self, states: Numbers) -> Floats:
-        """Return the energies of probes. A run has those of its own ends."""
+    def energy(self, states: States) -> Floats:
+        """Return the energy of each probe. That of a final state is in its `Retrieval`."""
         energies = [self._energy(self._as_vectors(states[rows])) for rows in self._blocks(states)]
         return np.concatenate(energies)
 
-    def run(
-        self, starts: Numbers, dynamics: Dynamics, streams: Integers | None = None
-    ) -> Retrieval:
+    def run(self, starts: States, dynamics: Dynamics, streams: Integers | None = None) -> Retrieval:
         with thread_pool(lambda rows: self._settle(starts[rows], dynamics)) as settle:
             self._x, self._originals  # noqa: B018 (or every thread would build them)
             parts = zip(*settle(self._blocks(starts)), strict=True)
@@ -286,14 +299,18 @@ class Softmax(ContinuousMemory):
         def restore(probes: Shades) -> Shades:
             is_bytes = self.states.dtype == np.uint8  # then a small share is rounded away
             rows = np.flatnonzero(1 - shares[:, 0] > (1 / 512 if is_bytes else 1e-12)).tolist()
-            blends = {row: self._in_full(starts[row], states[row], dynamics) for row in rows}
+            blends = {
+                row: self._blend_at_full_size(starts[row], states[row], dynamics) for row in rows
+            }
             return self._restored(probes, winners, blends, dynamics.clamp)
 
         def blend(row: int) -> str:
             names, rest = self.patterns.names, 1 - shares[row].sum()
             pairs = zip(leaders[row], shares[row], strict=True)
             terms = [f"{share:.0%} {names[at]}" for at, share in pairs if share >= 0.005]
-            return " + ".join([*terms, *[f"{rest:.0%} others"] * bool(rest >= 0.005)])
+            if rest >= 0.005:
+                terms.append(f"{rest:.0%} others")
+            return " + ".join(terms)
 
         return Retrieval(
             *(self.states, starts, dynamics.clamp, winners, stops, lambda: states, steps.copy),
@@ -310,13 +327,11 @@ class Softmax(ContinuousMemory):
         updates = islice(self._updates(starts, run.dynamics), run.steps)
         for step, (weights, xi, _) in enumerate(updates, 1):
             if step in steps:
-                frames.append(self._drawn(weights, starts, run.dynamics)[0])
+                frames.append(self._weighted_means(weights, starts, run.dynamics)[0])
                 energies.append(self._energy(xi)[0])
         return self._trace(steps, frames, np.array(energies))
 
-    def _updates(
-        self, starts: Numbers, dynamics: Dynamics
-    ) -> Iterator[tuple[Floats, Floats, Mask]]:
+    def _updates(self, starts: States, dynamics: Dynamics) -> Iterator[tuple[Floats, Floats, Mask]]:
         """Yield after each update the softmax weights, the states xi, and which of them moved."""
         x, xi = self._x, self._as_vectors(starts)
         weights, is_moving = np.empty((len(xi), len(x)), x.dtype), np.ones(len(xi), bool)
@@ -327,7 +342,7 @@ class Softmax(ContinuousMemory):
             weights[rows] = terms / terms.sum(axis=1, keepdims=True)
             new = weights[rows] @ x
             if dynamics.clamp:
-                new = np.where(starts[rows] == starts[rows], xi[rows], new)
+                new = np.where(np.isnan(starts[rows]), new, xi[rows])
             is_moving[rows] = np.square(new - xi[rows]).sum(axis=1) > at_rest
             xi[rows] = new
             yield weights, xi, is_moving
@@ -347,27 +362,33 @@ class Softmax(ContinuousMemory):
         lse = largest + np.log(terms.mean(axis=1)) / self._beta  # less log(P) / beta
         return (np.vecdot(xi, xi) + self._squared_lengths.max()) / 2 - lse
 
-    def _settle(self, starts: Numbers, dynamics: Dynamics) -> tuple[Numbers, ...]:
-        """Run a block. Of the weights, keep the largest few, with copies of a pattern as one."""
+    def _settle(self, starts: States, dynamics: Dynamics) -> tuple[Numbers, ...]:
+        """Run a block of probes to rest.
+
+        Returns:
+            For each: the final state; the few patterns with the largest softmax weights, and those
+            weights, with copies of a pattern counted as one; the steps; whether it was still
+            moving; and the energy.
+        """
         steps = np.zeros(len(starts), int)
         for weights, xi, is_moving in self._updates(starts, dynamics):  # noqa: B007
             steps += is_moving
-        states, originals = self._drawn(weights, starts, dynamics), self._originals
+        states, originals = self._weighted_means(weights, starts, dynamics), self._originals
         for copy in np.flatnonzero(originals != np.arange(len(originals))):
             weights[:, originals[copy]] += weights[:, copy]
             weights[:, copy] = 0
-        leaders = np.argsort(-weights, axis=1, kind="stable")[:, :NAMED_IN_A_BLEND]
+        leaders = np.argsort(-weights, axis=1, kind="stable")[:, :NAMED_INumbersA_BLEND]
         shares = np.take_along_axis(weights, leaders, axis=1)
         return states, leaders, shares, steps.clip(1), is_moving, self._energy(xi)
 
-    def _drawn(self, weights: Floats, starts: Numbers, dynamics: Dynamics) -> Floats:
+    def _weighted_means(self, weights: Floats, starts: States, dynamics: Dynamics) -> Floats:
         """Return the weighted means of the stored states."""
         used = weights.any(axis=0)
         means = weights[:, used] @ self.space.values(self.states[used])
         return _clamped(means, self.space.values(starts)) if dynamics.clamp else means
 
-    def _in_full(self, start: Numbers, end: Floats, dynamics: Dynamics) -> Floats:
-        """Return a blend as a picture, in the stored size of its largest part."""
+    def _blend_at_full_size(self, start: States, end: Floats, dynamics: Dynamics) -> Floats:
+        """Return a blend of the pictures as they were stored, at the size of its largest part."""
         own = self._shades
         if not own.are_resized:
             return end.reshape(self.space.frame)
@@ -379,15 +400,16 @@ class Softmax(ContinuousMemory):
             total += float(weights[at]) * own.stretched(own.pictures[at], shape)
         return total / float(weights[parts].sum())
 
-    def _as_vectors(self, states: Numbers) -> Floats:
+    def _as_vectors(self, states: States) -> Floats:
+        """Turn states into the vectors xi that the update works on, with 0 for unknown."""
         dtype = np.float64 if self.states.size <= DOUBLE_UP_TO else np.float32
         if self.space.is_vector:
             return np.nan_to_num(states.astype(dtype), copy=False)
         return self.space.directions(states, dtype)
 
-    def _blocks(self, states: Numbers) -> Iterator[slice]:
+    def _blocks(self, states: States) -> list[slice]:
         height = max(4, BLOCK_VALUES // max(self.states.shape))
-        return (slice(at, at + height) for at in range(0, max(len(states), 1), height))
+        return row_blocks(max(len(states), 1), height)
 
     @property
     def _beta(self) -> float:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Integers, Mask, Numbers
+from ..arrays import NONE, Cells, Floats, Integers, Mask
 from ..dynamics.dense_engines import MANTISSA_BITS, DenseEngine, MaxEngine
 from ..dynamics.engines import Engine
 from ..dynamics.kernel import FIXED_POINT
@@ -140,7 +140,7 @@ class Dense(Exemplar):
         return np.ascontiguousarray(self.stored.T)
 
     @cached_property
-    def _table(self) -> tuple[Numbers, Numbers]:
+    def _table(self) -> tuple[Integers, Integers]:
         """The value of F at every overlap that a change can reach, as mantissas and exponents."""
         options, limit = self.training.options, self.patterns.size + 2
         if "beta" in options:

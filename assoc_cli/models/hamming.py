@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, Numbers, overlaps
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, overlaps
 from ..dynamics.kernel import FIXED_POINT, LIMIT, TIE
 from ..dynamics.maxnet import (
     ROUNDING,
@@ -59,7 +59,7 @@ class Hamming(Selector):
     def settle_block(self, starts: Cells, dynamics: Dynamics, streams: Integers, log: Log) -> Run:
         activations = self._scores(starts)
         steps = steps_to_compete(activations, *self._terms(dynamics))
-        states, stops = self._verdict(activations)
+        states, stops = self._ending(activations)
         states = with_known_cells(states, starts) if dynamics.clamp else states
         return Run(
             states, stops, steps, (states != starts).sum(axis=1), np.empty((len(starts), 0), int)
@@ -132,10 +132,10 @@ class Hamming(Selector):
     def _tied_states(self, starts: Cells, ties: Indices) -> Cells:
         states = starts[ties]
         for rows, tied in self.index.ties(starts[ties], np.arange(len(ties))):
-            states[rows] = self._verdict(tied)[0]
+            states[rows] = self._ending(tied)[0]
         return states
 
-    def _verdict(self, activations: Floats) -> tuple[Cells, Numbers]:
+    def _ending(self, activations: Floats | Mask) -> tuple[Cells, Integers]:
         """Return the state that each row's surviving units stand for, and why it stopped."""
         live = (activations > 0) | ~activations.any(axis=1, keepdims=True)
         ways = [is_contested(activations), spans_kinds(live, self._kinds)]

@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
-from ..arrays import Cells, Numbers
+from ..arrays import Cells, Floats, Indices, Integers, Mask
 from ..jit import compiled, inlined
 
 BLOCK = 256  # probes, whose words and counts stay in the nearest cache
@@ -23,13 +23,13 @@ NO_RANKS, NO_TABLE = np.empty((2, 0), np.int64), np.empty((0, 0), np.float32)
 Pair = tuple[Any, Any]
 
 
-def pack(marks: Numbers) -> Numbers:
+def pack(marks: Mask) -> Integers:
     """Pack booleans into 64-bit words, with padding so that a read may run past the end."""
     octets = np.packbits(marks, bitorder="little")
     return np.concatenate([octets, np.zeros(24 + -len(octets) % 8, np.uint8)]).view("<u8")
 
 
-def two_nearest(probes: Cells, stored: Numbers, count: int) -> tuple[Numbers, Numbers]:
+def two_nearest(probes: Cells, stored: Integers, count: int) -> tuple[Indices, Integers]:
     """Find each probe's nearest two among `count` packed patterns.
 
     Returns:
@@ -41,7 +41,7 @@ def two_nearest(probes: Cells, stored: Numbers, count: int) -> tuple[Numbers, Nu
     return ranks & (2**POSITION_BITS - 1), ranks >> POSITION_BITS
 
 
-def overlap_table(probes: Cells, stored: Numbers, count: int) -> Numbers:
+def overlap_table(probes: Cells, stored: Integers, count: int) -> Floats:
     """Return the (B, P) overlaps with `count` packed patterns, of fewer than 2**24 cells."""
     if not probes.all():  # An unknown cell is halfway between on and off.
         as_on, as_off = (np.where(probes, probes, np.int8(cell)) for cell in (1, -1))
@@ -53,12 +53,12 @@ def overlap_table(probes: Cells, stored: Numbers, count: int) -> Numbers:
     return table
 
 
-def _scratch(size: int) -> tuple[Numbers, Numbers]:
+def _scratch(size: int) -> tuple[Integers, Integers]:
     """Return room for a block's words, and for its counts."""
     return _aligned(2, 2 * -(-size // 128), BLOCK).view(np.uint64), _aligned(GROUP + 1, BLOCK)
 
 
-def _aligned(*shape: int) -> Numbers:
+def _aligned(*shape: int) -> Integers:
     """Return an array that starts on a 64-byte line, as a vector across two is slow to store."""
     room = np.empty(math.prod(shape) + 8, np.int64)
     return room[-room.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
@@ -75,7 +75,7 @@ _count_bits: Any = intrinsic(_population_count)
 
 
 @inlined
-def _word_at(stream: Numbers, bit: int) -> Any:
+def _word_at(stream: Integers, bit: int) -> Any:
     """Return the 64 bits that start at this one."""
     at, shift = np.uint64(bit >> 6), np.uint64(bit & 63)
     one = np.uint64(1)  # The second shift is made in two parts, as one by 64 is undefined.
@@ -88,7 +88,7 @@ def _lowest_bits(count: int) -> Any:
 
 
 @inlined
-def _two_words(stream: Numbers, bit: int) -> Pair:
+def _two_words(stream: Integers, bit: int) -> Pair:
     return _word_at(stream, bit), _word_at(stream, bit + 64)
 
 
@@ -99,7 +99,13 @@ def _differences(one: Pair, other: Pair, mask: Pair) -> int:
 
 @inlined
 def _load(
-    on: Numbers, known: Numbers, size: int, start: int, width: int, words: Numbers, blanks: Numbers
+    on: Integers,
+    known: Integers,
+    size: int,
+    start: int,
+    width: int,
+    words: Integers,
+    blanks: Integers,
 ) -> None:
     """Lay a block of probes out word by word, and count the unknown cells of each."""
     for probe in range(width):
@@ -114,7 +120,13 @@ def _load(
 
 @inlined
 def _count(
-    stored: Numbers, first: int, count: int, size: int, width: int, words: Numbers, counts: Numbers
+    stored: Integers,
+    first: int,
+    count: int,
+    size: int,
+    width: int,
+    words: Integers,
+    counts: Integers,
 ) -> None:
     """Count a block's distances to a group of patterns, starting from its unknown cells."""
     for member in range(GROUP):
@@ -136,16 +148,16 @@ def _count(
 
 @compiled
 def _compare(
-    on: Numbers,
-    known: Numbers,
+    on: Integers,
+    known: Integers,
     probes: int,
-    stored: Numbers,
+    stored: Integers,
     count: int,
     size: int,
-    words: Numbers,
-    counts: Numbers,
-    ranks: Numbers,
-    table: Numbers,
+    words: Integers,
+    counts: Integers,
+    ranks: Integers,
+    table: Floats,
 ) -> None:
     """Fill the (P, B) `table` of overlaps, or if it is empty, each probe's two lowest `ranks`."""
     for start in range(0, probes, BLOCK):

@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, exact_float, overlaps
+from ..arrays import (
+    NONE,
+    Cells,
+    Floats,
+    Indices,
+    Integers,
+    Mask,
+    exact_float,
+    overlaps,
+    row_blocks,
+)
 from ..patterns import Patterns
 from ..threads import cores, thread_pool
 
@@ -58,35 +68,36 @@ class Index:
         """Return the positions of each state's `length` nearest patterns, the nearest first."""
         count, size = self.stored.shape
         lists = np.empty((len(states), min(length, count)), int)
-        positions = np.arange(count, dtype=np.int32 if (size + 1) * count < 2**31 else np.int64)
+        dtype = np.int32 if (size + 1) * count < 2**31 else np.int64
+        positions: Integers = np.arange(count, dtype=dtype)
         for rows, table in self.overlap_blocks(states):
-            ranks: Numbers = table.astype(positions.dtype)
+            ranks: Integers = table.astype(dtype)
             ranks *= -count
             ranks += positions
             ranks.partition(lists.shape[1] - 1)
             lists[rows] = np.sort(ranks[:, : lists.shape[1]]) % count
         return lists
 
-    def ties(self, states: Cells, rows: Indices) -> Iterator[tuple[Numbers, Numbers]]:
+    def ties(self, states: Cells, rows: Indices) -> Iterator[tuple[Indices, Mask]]:
         """Yield blocks of `rows`, each with a table that marks all of their nearest patterns."""
         for block, table in self.overlap_blocks(states[rows]):
             yield rows[block], table == table.max(axis=1, keepdims=True)
 
-    def overlaps(self, states: Cells) -> Numbers:
+    def overlaps(self, states: Cells) -> Floats:
         """Return the (B, P) table of every state's overlap with every pattern."""
         return self._overlaps(states, self._work(states))
 
-    def overlap_blocks(self, states: Cells) -> Iterator[tuple[slice, Numbers]]:
+    def overlap_blocks(self, states: Cells) -> Iterator[tuple[slice, Floats]]:
         """Yield that table in blocks of rows."""
         for rows in self.blocks(len(states) if len(self.stored) else 0):
             yield rows, self._overlaps(states[rows], self._work(states))
 
-    def blocks(self, count: int) -> Iterator[slice]:
+    def blocks(self, count: int) -> list[slice]:
         """Divide `count` states into blocks whose tables of overlaps are small."""
         height = max(64, TABLE_ENTRIES // max(self.stored.shape))
-        return (slice(start, start + height) for start in range(0, count, height))
+        return row_blocks(count, height)
 
-    def _overlaps(self, states: Cells, work: int) -> Numbers:
+    def _overlaps(self, states: Cells, work: int) -> Floats:
         if not (self.stored.shape[1] in PACKED_TABLE_SIZES and _repays_packing(work)):
             return overlaps(states, self._floats)
         from .packed import overlap_table
@@ -96,7 +107,7 @@ class Index:
     def _work(self, states: Cells) -> int:
         return len(states) * len(self.stored) * (self.stored.shape[1] + PAIR_WORK)
 
-    def _by_product(self, states: Cells) -> tuple[Numbers, Numbers]:
+    def _by_product(self, states: Cells) -> tuple[Indices, Integers]:
         size = states.shape[1]
         positions, distances = np.empty((2, 2, len(states)), np.int64)
         for rows, table in self.overlap_blocks(states):
@@ -108,7 +119,7 @@ class Index:
                 table[each, best] = -4 * size
         return positions, distances
 
-    def _by_bits(self, states: Cells, work: int) -> tuple[Numbers, Numbers]:
+    def _by_bits(self, states: Cells, work: int) -> tuple[Indices, Integers]:
         from .packed import two_nearest
 
         stream, count = self._stream, len(self.stored)
@@ -120,11 +131,11 @@ class Index:
         return np.hstack(positions), np.hstack(distances)
 
     @cached_property
-    def _floats(self) -> Numbers:
+    def _floats(self) -> Floats:
         return self.stored.astype(exact_float(self.stored.shape[1]))
 
     @cached_property
-    def _stream(self) -> Numbers:
+    def _stream(self) -> Integers:
         from .packed import pack
 
         return pack(self.stored > 0)
@@ -168,7 +179,7 @@ def nearest(states: Cells, stored: Cells, preferred: Indices | None = None) -> N
     return Nearest(position, distance, inverted)
 
 
-def _closest(index: Index, states: Cells, wishes: Indices) -> tuple[Numbers, Numbers]:
+def _closest(index: Index, states: Cells, wishes: Indices) -> tuple[Indices, Integers]:
     """Return each state's nearest pattern and distance. Its entry in `wishes` wins a tie."""
     position, _, distance, lead = index.leaders(states)
     (rows,) = ((lead == 0) & (wishes >= 0)).nonzero()
@@ -258,7 +269,7 @@ def _pairs_across(cells: Cells, rows: Indices, kinds: Indices) -> Iterator[tuple
     yield from _pairs_across(cells, late, kinds)
 
 
-def overlap_blocks(states: Cells, stored: Cells) -> Iterator[tuple[slice, Numbers]]:
+def overlap_blocks(states: Cells, stored: Cells) -> Iterator[tuple[slice, Floats]]:
     """Yield the table of every state's overlap with every pattern, in blocks of rows."""
     return Index(stored).overlap_blocks(states)
 

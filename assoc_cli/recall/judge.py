@@ -17,11 +17,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, as_cells
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, States, as_cells
 from ..dynamics import kernel
 from ..dynamics.run import Decision, Retrieval, Run
 from ..dynamics.settings import Dynamics
@@ -65,7 +64,7 @@ OUTCOMES = tuple(outcome.name.lower() for outcome in Outcome)
 def judge(
     network: Network,
     dynamics: Dynamics,
-    starts: Cells,
+    starts: States,
     expected: Indices,
     streams: Integers | None = None,
     *,
@@ -79,7 +78,7 @@ def judge(
     check_range("reject", reject, 0, 1)
     if reject is not None and not len(network.patterns):
         raise AssocError("`reject=` compares probes with stored patterns, and there are none.")
-    run = network.run(starts if fractions is None else cast(Cells, fractions), dynamics, streams)
+    run = network.run(starts if fractions is None else fractions, dynamics, streams)
     kind = RetrievalVerdict if isinstance(run, Retrieval) else Verdict
     return kind(network, dynamics, starts, run, expected, reject, fractions)
 
@@ -108,7 +107,7 @@ class Verdict:
 
     network: Network
     dynamics: Dynamics
-    starts: Cells
+    starts: States
     run: Run | Decision
     expected: Indices
     reject: float | None = None
@@ -233,7 +232,7 @@ class Verdict:
     # Where each run ended
 
     @cached_property
-    def states(self) -> Cells:
+    def states(self) -> States:
         """The states that are judged: the final ones, or those that warm runs hovered around."""
         if not self.dynamics.temperature:
             return self.run.states
@@ -329,7 +328,7 @@ class Verdict:
         wrong = space.differences(starts, self._stored(positions)) & space.known(starts)
         return wrong.sum(axis=1, dtype=np.int32)
 
-    def _stored(self, positions: Indices) -> Cells:
+    def _stored(self, positions: Indices) -> States:
         if not len(self.network.patterns):
             raise AssocError("This network stores no patterns to compare its results with.")
         return self.network.stored[positions]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NONE, Cells, Floats, Indices, Mask, Shape
+from ..arrays import NONE, Floats, Indices, Mask, Shape, States
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, counted
 from ..labels import MaskPairing, as_label
@@ -38,7 +38,7 @@ class Probes:
         magnitudes = None if self.magnitudes is None else self.magnitudes[rows]
         return Probes(self.patterns.take(rows), self.expected[rows], self.by_name, magnitudes)
 
-    def starts(self, network: Network, reverse: bool) -> Cells:
+    def starts(self, network: Network, reverse: bool) -> States:
         """Return the network's whole state as each probe is presented."""
         states = network.starts(network.as_states(self.patterns), reverse)
         if self.patterns.targets is not None:
@@ -238,16 +238,13 @@ def _judged_by_name(probes: Probes, own: Patterns, network: Network) -> Probes:
 def _masked(probes: Probes, masks: Patterns | ArrayLike) -> Probes:
     given = probes.patterns
     mask = as_patterns(masks, given.shape)
-    if given.shades is not None and not given.shades.is_vector:
-        if mask.shape[0] == 1:  # the rows of one mask, whose size is not the usual one
-            mask = Patterns(mask.cells.reshape(1, -1), (len(mask), mask.size), (None,))
-        rows = MaskPairing(mask.identities).positions(given.identities)
-        shades = given.shades.masked([mask.bitmaps[row] > 0 for row in rows])
-        return replace(probes, patterns=given.with_shades(shades))
-    advice = "Give a `mask=` of that shape."
-    mask = _in_shape(mask, given.shape, "the mask is", advice).in_columns_of(given)
+    if given.shades is None or given.shades.is_vector:
+        advice = "Give a `mask=` of that shape."
+        mask = _in_shape(mask, given.shape, "the mask is", advice).in_columns_of(given)
+    elif mask.shape[0] == 1:  # A picture's mask has any size, and these are the rows of one.
+        mask = Patterns(mask.cells.reshape(1, -1), (len(mask), mask.size), (None,))
     rows = MaskPairing(mask.identities).positions(given.identities)
     if given.shades is not None:
-        shades = given.shades.masked(list(mask.bitmaps[rows] > 0))
+        shades = given.shades.masked([mask.bitmaps[row] > 0 for row in rows])
         return replace(probes, patterns=given.with_shades(shades))
     return replace(probes, patterns=replace(given, cells=given.cells * (mask.cells[rows] <= 0)))
