@@ -10,17 +10,17 @@ import numpy as np
 from ...arrays import Cells, Floats, Indices, is_one_hot
 from ...dynamics.settings import Dynamics
 from ...models.bam import Bam
-from ...nearest.search import ceiling, kinds_of, overlap_blocks
+from ...nearest.search import ceiling, kinds_of
 from ...network import Progress, Training
 from ...noise import Corruption
 from ...patterns import Patterns
 from ...recall.judge import judge
-from ...threads import one_core
 from ...weights.assembly import Learned
 from ...weights.links import Factors
-from ..rounding import FACTOR_GRIDS, REACHES, coarsest, scale_for, unit_divisor
+from ..rounding import FACTOR_GRIDS, REACHES, coarsest, scale_for
 from .fit import Task, fit
 from .hopfield import parameterisation_for
+from .one_hot import nearest_pattern_bam
 from .parameterisation import (
     Affine,
     Basis,
@@ -54,9 +54,9 @@ WORTHWHILE = 0.02
 def robust(patterns: Cells, targets: Cells, *, progress: Progress | None = None) -> Learned:
     """Train weights and thresholds, so that graded recall restores a pair from either side.
 
-    One matrix is tried first, because it has an energy. Where it does not serve, each direction
+    One matrix is tried first, because it has an energy. Where it recalls poorly, each direction
     gets its own. Where that fails too, as on short codes, the neurons are also linked within each
-    layer. A one-hot code for each pattern needs no training: see `nearest_pattern_bam`.
+    layer. A one-hot code for each pattern needs no training: see `one_hot.py`.
 
     Args:
         patterns: (P, n) of +1 and -1.
@@ -68,16 +68,16 @@ def robust(patterns: Cells, targets: Cells, *, progress: Progress | None = None)
     >>> np.sign(patterns @ learned.weights - learned.thresholds[4:]).tolist()
     [[1.0, 1.0], [-1.0, -1.0]]
     """
-    leaders = _leaders(patterns, targets)
-    if is_one_hot(targets) and (patterns[leaders] == patterns).all():
-        kept = np.unique(leaders)
+    answers = _pairs_to_recall(patterns, targets)
+    if is_one_hot(targets) and (patterns[answers] == patterns).all():
+        kept = np.unique(answers)
         return nearest_pattern_bam(patterns[kept], targets[kept])
     cues, inputs = np.hstack([patterns, targets]).astype(np.float32), patterns.shape[1]
     firsts = np.unique(kinds_of(patterns))  # a pattern can have only one answer
     pairs = Patterns.from_array(patterns[firsts], targets=targets[firsts])
 
     def two_layers() -> Checked:
-        return _checked(pairs, store(partial(_one_matrix_or_two, inputs, progress), cues, leaders))
+        return _checked(pairs, store(partial(_one_matrix_or_two, inputs, progress), cues, answers))
 
     def intraconnected() -> Checked:
         trainer = partial(_one_layer, inputs, progress)
@@ -85,32 +85,32 @@ def robust(patterns: Cells, targets: Cells, *, progress: Progress | None = None)
 
     # Two layers cannot hold pairs that share a code, nor over two for each input of a neuron
     # (Cover, 1965). They are then tried last.
-    most = min(len(np.unique(leaders)), 2 * (min(inputs, targets.shape[1]) + 1))
-    way = 1 if len(firsts) <= most else -1
-    tried: list[Checked] = []
-    for attempt in (two_layers, intraconnected)[::way]:
-        tried.append(attempt())
-        if tried[-1].serves:
-            return tried[-1].learned
-    plain, linked = tried[::way]
-    there, back = linked.there - plain.there, linked.back - plain.back
-    gains = there > WORTHWHILE or (there > -WORTHWHILE and back > WORTHWHILE)
-    return linked.learned if gains else plain.learned
+    most = min(len(np.unique(answers)), 2 * (min(inputs, targets.shape[1]) + 1))
+    attempts = (two_layers, intraconnected) if len(firsts) <= most else (intraconnected, two_layers)
+    tried = {}
+    for attempt in attempts:
+        tried[attempt] = attempt()
+        if tried[attempt].is_accepted:
+            return tried[attempt].learned
+    plain, linked = tried[two_layers], tried[intraconnected]
+    x_gain, y_gain = linked.from_x - plain.from_x, linked.from_y - plain.from_y
+    is_better = x_gain > WORTHWHILE or (x_gain > -WORTHWHILE and y_gain > WORTHWHILE)
+    return linked.learned if is_better else plain.learned
 
 
 class Checked(NamedTuple):
     """A trained network, with what a check of it found.
 
     Attributes:
-        there: the share recalled from X, averaged over clean probes and noisy ones.
-        back: the share recalled from a clean Y.
-        serves: whether all pairs are stable, and X recalls them all, and nearly all from noise.
+        from_x: the share recalled from X, averaged over clean probes and noisy ones.
+        from_y: the share recalled from a clean Y.
+        is_accepted: whether every pair is stable and recalled from X, and `ENOUGH` from noise.
     """
 
     learned: Learned
-    there: float
-    back: float
-    serves: bool
+    from_x: float
+    from_y: float
+    is_accepted: bool
 
 
 def _checked(pairs: Patterns, learned: Learned) -> Checked:
@@ -127,8 +127,8 @@ def _checked(pairs: Patterns, learned: Learned) -> Checked:
     clean, noisy = rate(pairs.cells, every), rate(probes, rows)
     best = ceiling(probes, pairs.cells, rows, kinds_of(codes)).mean()
     enough = ENOUGH_FOR_CODES if 2 * codes.shape[1] <= pairs.size else ENOUGH
-    serves = network.stable.all() and clean == 1 and noisy >= enough * best
-    return Checked(learned, (clean + noisy) / 2, rate(codes, every, reverse=True), bool(serves))
+    is_accepted = bool(network.stable.all() and clean == 1 and noisy >= enough * best)
+    return Checked(learned, (clean + noisy) / 2, rate(codes, every, reverse=True), is_accepted)
 
 
 def _one_layer(inputs: int, progress: Progress | None, cues: Floats, answers: Indices) -> Trained:
@@ -158,22 +158,22 @@ def _one_matrix_or_two(
     return two if rate_of(two) > rate + TOLERANCE else one
 
 
-def _leaders(patterns: Cells, targets: Cells) -> Indices:
+def _pairs_to_recall(patterns: Cells, targets: Cells) -> Indices:
     """Find the pair that each should recall: itself, or an earlier one that shares a side.
 
-    Two layers give a side one answer, so of the pairs that share it only one can be stable. Leading
+    Two layers give a side one answer, so of the pairs that share it only one can be stable. Sending
     the others to that one still takes each pattern of a class to the class's code.
     """
     by_pattern: dict[bytes, int] = {}
     by_target: dict[bytes, int] = {}
-    leaders = []
+    answers = []
     for pair, (pattern, target) in enumerate(zip(patterns, targets, strict=True)):
         x, y = pattern.tobytes(), target.tobytes()
-        leader = by_pattern.get(x, by_target.get(y, pair))
-        if leader == pair:
+        answer = by_pattern.get(x, by_target.get(y, pair))
+        if answer == pair:
             by_pattern[x] = by_target[y] = pair
-        leaders.append(leader)
-    return np.array(leaders)
+        answers.append(answer)
+    return np.array(answers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,11 +191,11 @@ class TwoLayers(Parameterisation):
         return [Affine.between(y, parameters[0].T, x), Affine.between(x, parameters[-1], y)]
 
     def gradient(self, gradients: Sequence[FieldGradients]) -> Floats:
-        back, there = (
+        to_x, to_y = (
             parameter_gradient(*bases, layer)
             for bases, layer in zip(feeds(self.bases), gradients, strict=True)
         )
-        return np.stack([back.T + there] if self.shared else [back.T, there])
+        return np.stack([to_x.T + to_y] if self.shared else [to_x.T, to_y])
 
     def initial_parameters(self) -> Floats:
         x, y = self.bases
@@ -234,97 +234,3 @@ class TwoLayers(Parameterisation):
         is_thin = all(basis.is_thin for basis in self.bases)
         grids = map(as_factors, FACTOR_GRIDS) if is_thin else map(as_matrices, REACHES)
         return coarsest(grids, states, self.margins(parameters, states))
-
-
-# One-hot codes need no training: the Y layer scores the stored patterns, in closed form.
-
-GRID = 8
-"""Steps per unit of weight: coarse enough for recall in int16 up to about 1,000 cells."""
-
-MOST_FITTED = 512
-"""The most patterns for which c is fitted, at P^3 a round."""
-
-ROUNDS = 30
-PROBES = 4096
-NOISE = 0.25  # the share of cells flipped in the noisiest probe
-RIDGE = 1e-3  # c can often do the work of t, which would leave the regression singular
-
-
-def nearest_pattern_bam(patterns: Cells, codes: Cells) -> Learned:
-    """Column k is x_k - c, and the Y neurons share a threshold, so the strongest is the nearest.
-
-    X's thresholds cancel the Y neurons that are off, so that code k gives X the field 2 x_k.
-
-    Args:
-        patterns: (P, n), all different.
-        codes: (P, m), one-hot and all different.
-    """
-    cells, used = patterns.astype(np.float64), codes.argmax(axis=1)
-    with one_core():
-        common, level = _common_part(patterns)
-    weights = np.zeros((patterns.shape[1], codes.shape[1]))
-    weights[:, used] = GRID * cells.T - common[:, None]
-    x_thresholds = 0.0 - weights.sum(axis=1) - 2 * common
-    # A neuron that no code uses stays off, and below every other.
-    y_thresholds = np.full(codes.shape[1], np.abs(weights).sum(axis=0).max() + abs(level) + 1)
-    y_thresholds[used] = level
-
-    y_margins = np.abs(cells[:MOST_FITTED] @ weights - y_thresholds).mean(axis=0)
-    divisor = unit_divisor(np.append(y_margins, np.full(len(weights), 2 * GRID)))
-    return Learned(weights, np.append(x_thresholds, y_thresholds), divisor=divisor)
-
-
-def _common_part(patterns: Cells) -> tuple[Floats, float]:
-    """Fit the offset c and the Y threshold t, as multiples of 1 / `GRID`.
-
-    They matter only when Y's neurons are updated one by one, without winner-take-all.
-
-    Only the right neuron is on while c.x + t lies in the gap between x's two highest overlaps with
-    the patterns. A regression on noisy probes aims midway, hardest where the gap is narrow. A
-    stored pattern left outside its gap counts double in the next round.
-    """
-    count, size = patterns.shape
-    middles, reaches = _gaps(patterns, patterns)
-    if count <= MOST_FITTED:
-        # Outside the patterns' span, c would mostly pick up noise.
-        span = np.linalg.qr(patterns.T.astype(np.float64))[0]
-        probes = _probes(patterns)
-        probe_middles, probe_reaches = _gaps(probes, patterns)
-        noisy = _moments(probes @ span, probe_middles, (probe_reaches > 0) / (probe_reaches + 1))
-        clean, importance = patterns @ span, 1 / (reaches + 1)
-        for _ in range(ROUNDS):
-            moments = noisy + _moments(clean, middles, importance)
-            moments += RIDGE * np.eye(*moments.shape)
-            fit = GRID * np.linalg.solve(moments[:, :-1], moments[:, -1])
-            common, level = np.rint(span @ fit[:-1]) + 0.0, round(fit[-1])
-            missed = np.abs((patterns @ common + level) / GRID - middles) > 0.9 * reaches
-            if not missed.any():
-                return common, level
-            importance[missed] *= 2
-    # This always holds: a threshold just above the closest pair's overlap.
-    return np.zeros(size), GRID * float(size - 2 * reaches.min() + 1)
-
-
-def _probes(patterns: Cells) -> Cells:
-    """Return copies of the patterns, with a share of flipped cells that rises from 0 to `NOISE`."""
-    count, size = patterns.shape
-    sources = np.tile(patterns, (max(1, min(PROBES, 2**21 // size) // count), 1))
-    flipped = np.arange(size) < np.linspace(0, NOISE * size, len(sources))[:, None]
-    return np.where(np.random.default_rng(0).permuted(flipped, axis=1), -sources, sources)
-
-
-def _gaps(states: Cells, patterns: Cells) -> tuple[Floats, Floats]:
-    """Return the middle and half-width of the gap between each state's two highest overlaps."""
-    if len(patterns) == 1:
-        patterns = np.vstack([patterns, -patterns])
-    highest = np.empty((len(states), 2))
-    for rows, table in overlap_blocks(states, patterns):
-        highest[rows] = np.partition(table, -2, axis=1)[:, -2:]
-    second, first = highest.T
-    return (first + second) / 2, (first - second) / 2
-
-
-def _moments(inputs: Floats, wanted: Floats, importance: Floats) -> Floats:
-    """Return [A | b], the normal equations of a weighted regression with an intercept."""
-    table = np.column_stack([inputs, np.ones(len(inputs)), wanted])
-    return (table[:, :-1].T * importance) @ table

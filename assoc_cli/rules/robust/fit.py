@@ -2,6 +2,10 @@
 
 Each step draws probes, runs them through the graded passes in floats, and backpropagates the loss
 through those passes (Werbos, 1990). `dynamics/graded.py` makes the same passes exactly, for recall.
+
+A cue is a clean state that probes are made from. Its answer is the number of the state that it
+should recall, which is usually itself, and its goal is that state. Severity, from 0 to 1, scales
+how much the probes are damaged. In a gradient's name, `in_x` is the gradient with respect to x.
 """
 
 from collections.abc import Sequence
@@ -244,6 +248,7 @@ class Task:
         probes: Floats,
         answers: Indices,
     ) -> "UnrolledPasses":
+        """Run the passes on probes of layer number `shown`."""
         shown_last = slice(None, None, 1 if shown else -1)
         goals = [side[answers] for side in self._cues[shown_last]]
         return UnrolledPasses(maps[shown_last], annealing, probes, goals)
@@ -275,12 +280,12 @@ def one_sided(pairs: Floats, answers: Indices, inputs: int) -> tuple[Floats, Ind
 
 
 # Each kind of damage has its share of the probes, and its range of cells at full severity.
-FLIPPED, SPECKLED, ERASED, COVERED = range(4)
+FLIPPED, LIGHTLY_FLIPPED, ERASED, COVERED = range(4)
 SHARES = np.array([0.62, 0.10, 0.18, 0.10])
 RANGES = np.array([(0.22, 0.38), (0.0, 0.22), (0.50, 0.85), (0.30, 0.65)])
 
 CONFUSABLE = 16
-"""Cues that differ in fewer cells get no more practice for that: noise itself confuses them."""
+"""Cues are drawn more often the nearer a rival is, down to this many cells, which noise bridges."""
 
 
 class ProbeSource:
@@ -314,7 +319,7 @@ class ProbeSource:
         dice = rng.integers(256, size=(drawn, len(self._places)), dtype=np.uint8)
         hit = dice < (shares * 256).astype(np.uint8)
         hit[kinds == COVERED] = self._bands(shares[kinds == COVERED], rng)
-        change = hit * np.where(kinds <= SPECKLED, 2, 1).astype(np.int8)[:, None]
+        change = hit * np.where(kinds <= LIGHTLY_FLIPPED, 2, 1).astype(np.int8)[:, None]
         probes = (self._cues[sources] * (1 - change)).astype(np.float32)
 
         answers, overlaps = self._answers[sources], probes @ self._columns

@@ -27,7 +27,7 @@ COMPLETE_UP_TO = 400
 MOST_DIRECTIONS = 4096
 """A step of training costs N times the square of this."""
 
-FEWEST_SAMPLED, SAMPLED_PER_DIRECTION = 1000, 12
+FEWEST_SAMPLED, SAMPLED_PER_DIRECTION = 1000, 12  # cells that a large layer is trained on
 
 
 @dataclass(frozen=True, eq=False)

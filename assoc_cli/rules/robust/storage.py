@@ -66,10 +66,8 @@ def train(
 ) -> Trained:
     """Fit a network, and make its answers stable if that can be done. See `Task`."""
     parameters, annealing = fit(parameterisation, cues, answers, progress, inputs=inputs)
-    return Trained(
-        parameterisation,
-        Fit(stabilise(parameterisation, parameters, cues[np.unique(answers)]), annealing),
-    )
+    parameters = stabilise(parameterisation, parameters, cues[np.unique(answers)])
+    return Trained(parameterisation, Fit(parameters, annealing))
 
 
 def holds(parameterisation: Parameterisation, parameters: Floats, states: Floats) -> bool:
@@ -84,10 +82,8 @@ def stabilise(parameterisation: Parameterisation, parameters: Floats, states: Fl
     """
     if holds(parameterisation, parameters, states):
         return parameters
-    tied, sources = (
-        parameterisation.tied(states),
-        [source for source, _ in feeds(parameterisation.split(states))],
-    )
+    tied = parameterisation.tied(states)
+    sources = [source for source, _ in feeds(parameterisation.split(states))]
 
     def loss(point: Floats) -> tuple[float, Floats]:
         found = parameterisation.margins(point.reshape(parameters.shape).astype(np.float32), states)
@@ -121,9 +117,8 @@ def give_up_hardest(
 
 def _free_margins(parameterisation: Parameterisation, parameters: Floats, states: Floats) -> Floats:
     """Return the margins, with those that are tied at 0 counted as met."""
-    return np.where(
-        parameterisation.tied(states), WANTED_MARGIN, parameterisation.margins(parameters, states)
-    )
+    margins = parameterisation.margins(parameters, states)
+    return np.where(parameterisation.tied(states), WANTED_MARGIN, margins)
 
 
 def _towards_projection(
@@ -142,7 +137,7 @@ def _towards_projection(
 
 
 def _rounded(parameterisation: Parameterisation, trained: Fit, states: Floats) -> Learned:
-    """Round a trained network, and keep its annealing if `passes_serve`."""
+    """Round a trained network, and keep its annealing unless single flips recall better."""
     learned = parameterisation.learned(trained.parameters, states)
     wiring = assemble(learned, two_layers=len(parameterisation.bases) == 2)
     before = np.abs(parameterisation.margins(trained.parameters, states)).mean()
@@ -150,8 +145,8 @@ def _rounded(parameterisation: Parameterisation, trained: Fit, states: Floats) -
     annealing = trained.annealing[:, rows_of_passes(len(parameterisation.bases))]
     annealing[..., 0] *= before / after if after else 1  # rounding may have rescaled the weights
     annealing = annealing.clip(-LIMITS, LIMITS)
-    serves = passes_serve(replace(wiring, annealing=annealing), states.astype(np.int8))
-    return replace(learned, annealing=annealing if serves else None)
+    is_graded = graded_recalls_as_well(replace(wiring, annealing=annealing), states.astype(np.int8))
+    return replace(learned, annealing=annealing if is_graded else None)
 
 
 SAFE_LOAD = 0.4
@@ -162,7 +157,7 @@ TOLERANCE = 0.03
 """Graded passes may recall this much less than single flips, as they do better on erased cells."""
 
 
-def passes_serve(wiring: Wiring, states: Cells) -> bool:
+def graded_recalls_as_well(wiring: Wiring, states: Cells) -> bool:
     """Tell whether graded passes recall as well as single flips: near capacity they oscillate."""
     size, layer = states.shape[1], wiring.layers[0].stop
     if len(states) <= SAFE_LOAD * layer:
