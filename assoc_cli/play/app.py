@@ -162,7 +162,7 @@ class Board(Screen[None]):
         self.shows_cursor, self.pen = False, ON
         self._stroke: tuple[int, Spot] | None = None  # a drag's layer, and where it last was
         self._timer: Timer | None = None
-        self._queued: list[Callable[[], None]] = []  # moves that wait for the run to be made
+        self._queued: list[Callable[[], None]] = []  # moves that wait for the worker
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -242,15 +242,16 @@ class Board(Screen[None]):
     # Running
 
     def action_step(self, frames: int) -> None:
-        self._once_made(lambda: self._step(frames))
+        self._when_ready(lambda: self._step(frames))
 
     def action_rewind(self) -> None:
         self.action_step(-self.session.position)
 
     def action_run(self) -> None:
-        self._once_made(self._run)
+        self._when_ready(self._run)
 
-    def _once_made(self, move: Callable[[], None]) -> None:
+    def _when_ready(self, move: Callable[[], None]) -> None:
+        """Move through the run now, or as soon as the worker has computed it."""
         self.message = "", ""
         if self.session.next_job():
             self._queued.append(move)
@@ -263,7 +264,7 @@ class Board(Screen[None]):
         self.session.step(frames)
 
     def _run(self) -> None:
-        """Play from here, or from the end again. While it plays, skip to the end."""
+        """Play the run from here, or replay it if it is over. If it is playing, skip to its end."""
         session = self.session
         if session.playback is None:
             return
@@ -349,12 +350,12 @@ class Board(Screen[None]):
         self._stroke = layer, spot
         if any(self._value(layer, cell) != self.pen for cell in cells):
             with self._changing():
-                self.session.paint(layer, cells, self.pen, joins=True)
+                self.session.paint(layer, cells, self.pen, same_stroke=True)
 
     def on_mouse_up(self) -> None:
         self._stroke = None
 
-    # What asks first
+    # Actions that open a dialog
 
     def action_help(self) -> None:
         self._pause()
@@ -381,7 +382,7 @@ class Board(Screen[None]):
                 return
             path = os.path.expanduser(typed)  # noqa: PTH111 (Path's raises for ~unknown)
             with self._changing():
-                if files := self.session.in_the_way(path):
+                if files := self.session.files_replaced_by(path):
                     question = dialogs.Question(f"Replace {listed(map(str, files), 3)}?")
                     self.app.push_screen(question, lambda yes: self._save(path) if yes else None)
                 else:

@@ -51,7 +51,7 @@ ZOOMS = (*(Zoom(2 * lines, lines) for lines in range(6, 0, -1)), HALF_BLOCKS, BR
 def arranged(shapes: Sequence[Shape]) -> list[Indices]:
     """Return a grid of each layer's cell numbers, with NONE where there is no cell.
 
-    A long vector is folded into rows. Beside a bitmap it stands in columns, to leave that the room.
+    A long vector is folded into rows. Beside a bitmap it is folded into columns instead.
     """
     grids: list[Indices] = []
     for rows, columns in shapes:
@@ -73,7 +73,7 @@ def draw(kinds: Integers, grid: Indices, zoom: Zoom, cursor: Spot | None = None)
 
 
 def _large(kinds: Integers, zoom: Zoom, cursor: Spot | None) -> list[list[Styled]]:
-    """Fill each cell with its glyph. One that is off has a single dot, and the cursor brackets."""
+    """Fill each cell with its glyph. An off cell shows one dot, and the cursor is brackets."""
     side, lines = int(zoom.lines), []
     for row, cells in enumerate(kinds.tolist()):
         for line in range(side):

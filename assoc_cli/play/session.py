@@ -32,12 +32,12 @@ from ..rules.apply import follow, storable
 from ..rules.recipe import Recipe, RuleChoice
 
 LONGEST_SIDE = 64
-SHARE = 0.1  # of the cells, that one press flips or erases
+DAMAGE = 0.1  # of the cells, that one press flips or erases
 BAND = 0.4  # of the rows, that one press hides
 TEMPERATURES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.5, 2, 5, 10, 20, 50, 100)
 WARM_SWEEPS = 100
 MOST_FRAMES = 150
-FLIP_BY_FLIP = 1024  # neurons. Beyond, an energy for every update of a sweep would take seconds.
+FLIP_BY_FLIP_UP_TO = 1024  # neurons; with more, a frame for each update would take seconds
 KEPT_NETWORKS = 3  # so that going back to a rule is instant, though a matrix can be 100 MB
 
 Item = TypeVar("Item")
@@ -55,7 +55,7 @@ def check_showable(patterns: Patterns) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """What is stored, and how.
+    """The board's list of patterns, and the rule that stores them.
 
     Attributes:
         spares: single patterns that are at hand but not stored, such as those that were dropped.
@@ -107,7 +107,7 @@ class Memory:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """All that decides a run.
+    """Everything that a run depends on: the memory, the probe and the dynamics.
 
     Attributes:
         probe: the whole state that the run starts from.
@@ -125,7 +125,7 @@ class Scene:
     is_drawn: bool = False
 
     def dynamics(self, seed: int) -> Dynamics:
-        """Say how to run. An order that has no temperature gives way while there is one."""
+        """Say how to run. Under a temperature, the default replaces an order that takes none."""
         is_warm = bool(self.temperature)
         return Dynamics(
             update=self.update if not is_warm or self.update in WARM_UPDATES else None,
@@ -158,7 +158,7 @@ class Job(NamedTuple):
 
 
 class Session:
-    """The board. What it refuses, it refuses with an `AssocError` and no change.
+    """The board. An action that is refused raises `AssocError`, and changes nothing.
 
     Args:
         recipe: its model and rule, where they are not the default or those of `origin`.
@@ -198,7 +198,7 @@ class Session:
         self._networks: dict[Memory, Network | AssocError] = {}
         self._playback: Playback | AssocError | None = None
         self._corruptions = 0
-        self._saved = {key for part in (patterns, *memory.spares) for key in _drawings(part)}
+        self._saved = {key for part in (patterns, *memory.spares) for key in _content_keys(part)}
         if len(memory):
             self.take(0)
             self._history.clear()
@@ -295,7 +295,7 @@ class Session:
         result = network.recall(x, y=y[0] if y else None, expect=False, **dynamics)
         size, update = len(scene.probe), result.dynamics.update
         is_in_turn = update in WARM_UPDATES and update != "sync" and not scene.temperature
-        every = size // 32 if is_in_turn and size > FLIP_BY_FLIP else None
+        every = size // 32 if is_in_turn and size > FLIP_BY_FLIP_UP_TO else None
         film = Film.in_slow_motion(result, 0, every, MOST_FRAMES)
         pictures = [*film.pictures(), before_and_after(result, 0)[2]]
         return Playback(film, pictures, film.curve(), endings(result, 1)[0])
@@ -309,12 +309,18 @@ class Session:
 
     # Changing the probe. A change starts from the state that is shown, and makes it the probe.
 
-    def paint(self, layer: int, cells: Sequence[int], value: int, *, joins: bool = False) -> None:
-        """Set these cells of a layer. A stroke that `joins` the last is undone with it."""
+    def paint(
+        self, layer: int, cells: Sequence[int], value: int, *, same_stroke: bool = False
+    ) -> None:
+        """Set these cells of a layer. With `same_stroke`, one undo also takes back the last."""
         probe = self.state.copy()
         probe[self.memory.layers[layer].cells][list(cells)] = value
         is_drawn = self.scene.is_drawn or not np.array_equal(probe, self.state)
-        self._show(replace(self.scene, probe=probe, layer=layer, is_drawn=is_drawn), joins=joins)
+        scene = replace(self.scene, probe=probe, layer=layer, is_drawn=is_drawn)
+        if same_stroke:
+            self._show(scene)
+        else:
+            self._change_to(scene)
 
     def take(self, position: int) -> None:
         """Start from a pattern. Of a stored pair, just the layer that is being drawn on is set."""
@@ -327,41 +333,43 @@ class Session:
         for at, side in enumerate((pattern.cells, pattern.targets)[: len(layers)]):
             if side is not None and side.size == layers[at].size and (at == layer or not is_stored):
                 probe[layers[at].cells] = side[0]
-        self._show(replace(self.scene, probe=probe, layer=layer, chosen=position, is_drawn=False))
+        self._change_to(
+            replace(self.scene, probe=probe, layer=layer, chosen=position, is_drawn=False)
+        )
 
     def mix(self) -> None:
         """Start from the majority of the first three stored patterns."""
         if len(self.memory.patterns) < 3:
             raise AssocError("A mixture takes three stored patterns.")
         majority = np.sign(self.memory.states[:3].sum(axis=0))
-        self._redraw(majority[self._layer.cells], is_drawn=False)
+        self._set_layer(majority[self._layer.cells], is_drawn=False)
 
     def add_noise(self) -> None:
-        self._corrupt(Corruption(flips=max(1, share_of(SHARE, self._layer.size))))
+        self._corrupt(Corruption(flips=max(1, share_of(DAMAGE, self._layer.size))))
 
     def erase(self) -> None:
         """Make some more cells unknown."""
-        self._corrupt(Corruption(erase=max(SHARE, 1 / self._layer.size)))
+        self._corrupt(Corruption(erase=max(DAMAGE, 1 / self._layer.size)))
 
     def cover(self) -> None:
         """Make a band of rows unknown."""
         self._corrupt(Corruption(cover=BAND))
 
     def invert(self) -> None:
-        self._redraw(-self.state[self._layer.cells], self.scene.is_drawn)
+        self._set_layer(-self.state[self._layer.cells], self.scene.is_drawn)
 
     def clear(self) -> None:
         """Turn every cell off. Of a BAM, the layer that is not being drawn on stays."""
-        self._redraw(-1, is_drawn=self.scene.is_drawn and len(self.memory.layers) > 1)
+        self._set_layer(-1, is_drawn=self.scene.is_drawn and len(self.memory.layers) > 1)
 
     def switch_layer(self) -> None:
         if len(self.memory.layers) > 1:
-            self._show(replace(self.scene, probe=self.state, layer=1 - self.scene.layer))
+            self._change_to(replace(self.scene, probe=self.state, layer=1 - self.scene.layer))
 
     def undo(self) -> None:
         if not self._history:
             raise AssocError("There is nothing to undo.")
-        self._show(self._history.pop(), joins=True)
+        self._show(self._history.pop())
 
     @property
     def _layer(self) -> Layer:
@@ -371,43 +379,46 @@ class Session:
         self._corruptions += 1
         rng = generator(self.seed, Purpose.NOISE, self._corruptions)
         cells = corruption.apply(self.state[None, self._layer.cells], self._layer.shape, rng)
-        self._redraw(cells[0], self.scene.is_drawn)
+        self._set_layer(cells[0], self.scene.is_drawn)
 
-    def _redraw(self, cells: Cells | int, is_drawn: bool) -> None:
+    def _set_layer(self, cells: Cells | int, is_drawn: bool) -> None:
         probe = self.state.copy()
         probe[self._layer.cells] = cells
-        self._show(replace(self.scene, probe=probe, is_drawn=is_drawn))
+        self._change_to(replace(self.scene, probe=probe, is_drawn=is_drawn))
 
-    def _show(self, scene: Scene, *, joins: bool = False) -> None:
-        if not joins:
-            self._history.append(self.scene)
+    def _change_to(self, scene: Scene) -> None:
+        """Show a scene, and keep the present one for undo."""
+        self._history.append(self.scene)
+        self._show(scene)
+
+    def _show(self, scene: Scene) -> None:
         self.scene, self._playback, self.position = scene, None, 0
 
     # Changing the network. The probe stays, and its run starts again.
 
     def switch_rule(self, by: int) -> None:
         memory = self.memory
-        rule = _neighbour(self._rules, memory.rule, by)
+        rule = _next_in_ring(self._rules, memory.rule, by)
         if rule == memory.rule:
             raise AssocError(f"The {self.model} model has no other rule.")
-        self._show(replace(self.scene, memory=replace(memory, rule=rule, opened=None)))
+        self._change_to(replace(self.scene, memory=replace(memory, rule=rule, opened=None)))
 
     def switch_update(self, by: int) -> None:
-        network = self._trained()
+        network = self._any_network()
         scenes = [replace(self.scene, update=update) for update in get_args(Update)]
         orders = [scene.update for scene in scenes if self._order(network, scene) == scene.update]
         if not orders:
             raise AssocError(f"The {self.model} model has no update order.")
-        update = _neighbour(orders, self._order(network, self.scene), by)
-        self._show(replace(self.scene, update=update))
+        update = _next_in_ring(orders, self._order(network, self.scene), by)
+        self._change_to(replace(self.scene, update=update))
 
     def switch_temperature(self, by: int) -> None:
         at = min(max(TEMPERATURES.index(self.scene.temperature) + by, 0), len(TEMPERATURES) - 1)
         scene = replace(self.scene, temperature=TEMPERATURES[at])
-        if self._order(self._trained(), scene) is None:
+        if self._order(self._any_network(), scene) is None:
             raise AssocError(f"The {self.model} model has no temperature.")
         if scene.temperature != self.scene.temperature:
-            self._show(scene)
+            self._change_to(scene)
 
     def _order(self, network: Network, scene: Scene) -> Update | None:
         """Return the order that a scene would run in, unless the network has none or refuses it."""
@@ -416,7 +427,7 @@ class Session:
         except AssocError:
             return None
 
-    def _trained(self) -> Network:
+    def _any_network(self) -> Network:
         """Return any of the networks, as all of one model can run in the same ways."""
         for network in (self.network, *self._networks.values()):
             if isinstance(network, Network):
@@ -427,7 +438,7 @@ class Session:
 
     def name_to_store(self) -> str:
         """Check that the state can be stored, and return the name of any spare that it is."""
-        self._joined(None)
+        self._patterns_with_state(None)
         drawing = self.state[self.memory.layers[0].cells]
         twins = (spare for spare in self.memory.spares if (spare.cells == drawing).all())
         return next(((twin.classes or twin.names)[0] for twin in twins), "")
@@ -439,11 +450,11 @@ class Session:
             raise AssocError("A pattern needs a name.")
         if name in memory.patterns and not memory.patterns.classes:
             raise AssocError(f"{name} is stored already. Choose another name, or drop it first.")
-        patterns = self._joined(name)
-        (drawing,) = _drawings(patterns[-1])
-        spares = tuple(spare for spare in memory.spares if _drawings(spare) != [drawing])
+        patterns = self._patterns_with_state(name)
+        (drawing,) = _content_keys(patterns[-1])
+        spares = tuple(spare for spare in memory.spares if _content_keys(spare) != [drawing])
         scene = replace(self.scene, probe=self.state, chosen=len(patterns) - 1, is_drawn=False)
-        self._restock(scene, patterns, spares)
+        self._replace_patterns(scene, patterns, spares)
 
     def drop(self) -> str:
         """Make the chosen pattern a spare, and return its name."""
@@ -454,10 +465,10 @@ class Session:
         stored = memory.patterns.without_targets() if memory.has_numbered_codes else memory.patterns
         kept = stored.take(at for at in range(len(stored)) if at != chosen)
         scene = replace(self.scene, chosen=len(kept))
-        self._restock(scene, kept, (stored[chosen], *memory.spares))
+        self._replace_patterns(scene, kept, (stored[chosen], *memory.spares))
         return memory.names[chosen]
 
-    def _joined(self, name: str | None) -> Patterns:
+    def _patterns_with_state(self, name: str | None) -> Patterns:
         """Return the stored patterns and the state. Numbered codes are left to be made anew."""
         self._check_rule()
         stored = self.memory.patterns
@@ -474,14 +485,16 @@ class Session:
                 raise AssocError("Y has unknown cells. Draw both layers to store a pair.")
         return Patterns.joined([stored, new])
 
-    def _restock(self, scene: Scene, patterns: Patterns, spares: tuple[Patterns, ...]) -> None:
+    def _replace_patterns(
+        self, scene: Scene, patterns: Patterns, spares: tuple[Patterns, ...]
+    ) -> None:
         memory = Memory(self._storable(patterns), spares, self.memory.rule)
         check_showable(memory.patterns)
         if memory.layers != self.memory.layers:  # Y has another length, and other codes
             probe, x = _blank(memory), memory.layers[0].cells
             probe[x] = scene.probe[x]
             scene = replace(scene, probe=probe, layer=0)
-        self._show(replace(scene, memory=memory))
+        self._change_to(replace(scene, memory=memory))
 
     def _storable(self, patterns: Patterns) -> Patterns:
         if len(patterns):
@@ -498,11 +511,11 @@ class Session:
     def unsaved(self) -> list[str]:
         """The names of the patterns that were drawn here, and are in no file."""
         parts = (self.memory.patterns, *self.memory.spares)
-        keys = (key for part in parts for key in _drawings(part))
+        keys = (key for part in parts for key in _content_keys(part))
         pairs = zip(self.memory.names, keys, strict=True)
         return [name for name, key in pairs if key not in self._saved]
 
-    def in_the_way(self, path: str) -> list[Path]:
+    def files_replaced_by(self, path: str) -> list[Path]:
         """List the files that saving there would replace."""
         files = [Path(path)] if _is_for_weights(path) else output_files(self.memory.patterns, path)
         return [file for file in files if os.path.lexists(file)]
@@ -514,7 +527,8 @@ class Session:
             A sentence for each thing that the format dropped.
         """
         patterns, network = self.memory.patterns, self.network
-        # A command holds its files back until it ends, and writes each once. A save stands alone.
+        # A command writes each file once, and only as it ends. The board may save many times, so a
+        # save runs outside the command's context, with a ledger of its own.
         alone = Context()
         with keeping(Ledger()):
             if _is_for_weights(path):
@@ -526,7 +540,7 @@ class Session:
                 notes = alone.run(write_patterns, patterns, path)
             else:
                 raise AssocError("No pattern is stored yet.")
-        self._saved.update(_drawings(patterns.without_targets() if notes else patterns))
+        self._saved.update(_content_keys(patterns.without_targets() if notes else patterns))
         return notes
 
 
@@ -545,8 +559,8 @@ def _split(memory: Memory, state: Cells) -> list[tuple[Cells, Shape]]:
     return [(state[layer.cells], layer.shape) for layer in memory.layers]
 
 
-def _drawings(patterns: Patterns) -> list[bytes]:
-    """Return a key for what each pattern shows. A one-hot code is no drawing."""
+def _content_keys(patterns: Patterns) -> list[bytes]:
+    """Return a key for each pattern's cells and target, leaving out a one-hot code."""
     keys = [cells.tobytes() for cells in patterns.cells]
     if patterns.targets is None:
         return keys
@@ -554,6 +568,6 @@ def _drawings(patterns: Patterns) -> list[bytes]:
     return [key + code for key, code in zip(keys, codes, strict=True)]
 
 
-def _neighbour(items: Sequence[Item], item: Item | None, by: int) -> Item:
+def _next_in_ring(items: Sequence[Item], item: Item | None, by: int) -> Item:
     """Step through a ring of items. From outside it, start at the first."""
     return items[(items.index(item) + by) % len(items)] if item in items else items[0]

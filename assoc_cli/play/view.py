@@ -22,8 +22,8 @@ from ..report.words import describe_run
 from .grid import ZOOMS, Spot, Zoom, arranged, draw
 from .session import Session
 
-NARROWEST_PANEL, WIDEST_PANEL, LOWEST = 36, 96, 14
-WORDY_LINES = 4  # for the status and the hint, so that what is under them keeps its place
+NARROWEST_PANEL, WIDEST_PANEL, FEWEST_LINES = 36, 96, 14
+STATUS_LINES = 4  # for the status and the hint, so that what is under them keeps its place
 LOWEST_CHART, TALLEST_CHART = 4, 14
 LONGEST_NAME = 12
 GAP = 2
@@ -56,7 +56,7 @@ def lay_out(session: Session, width: int, height: int) -> list[Pane]:
             lines, columns = zoom.size(grid.shape)
             panes.append(Pane(grid, zoom, 2, left + 1))  # under the heading, inside a frame
             left, tallest = left + max(columns, 3) + 2 + GAP, max(tallest, lines)
-        if left + NARROWEST_PANEL <= width and max(tallest + 4, LOWEST) <= height:
+        if left + NARROWEST_PANEL <= width and max(tallest + 4, FEWEST_LINES) <= height:
             return panes
     return []
 
@@ -82,8 +82,8 @@ def screen(
     room = min(width - sum(frame[0].cell_len + GAP for frame in frames), WIDEST_PANEL)
     panel = _wrapped(_status(session, busy), room)
     panel += _wrapped(message if message[0] else _hint(session, busy), room)
-    panel += [Text()] * (WORDY_LINES - len(panel))
-    panel += _patterns(session, room, height - 4 - WORDY_LINES - LOWEST_CHART)
+    panel += [Text()] * (STATUS_LINES - len(panel))
+    panel += _patterns(session, room, height - 4 - STATUS_LINES - LOWEST_CHART)
     panel += [Text(), *_chart(session, room, min(height - 4 - len(panel), TALLEST_CHART))]
     body = side_by_side([*frames, panel], " " * GAP)
     return [_title(_heading(session), width), *body][: height - 1]
