@@ -15,6 +15,7 @@ from .arrays import NONE, Cells, Floats, Indices, Mask, every_nth, is_one_hot
 from .dynamics.settings import Dynamics
 from .errors import AssocError, counted, listed
 from .experiments.checkup import Checkup, Sample, measure, sample_size
+from .labels import positions_of
 from .nearest.search import closest_pair, kinds_of, nearest
 from .network import Network
 from .patterns import Patterns
@@ -90,9 +91,7 @@ def _clashes(network: Network) -> Iterator[str]:
 
 def _equal_rows(cells: Cells, names: Sequence[str]) -> list[tuple[list[int], str]]:
     """Find the sets of equal rows, each with its names in words."""
-    members: dict[int, list[int]] = {}
-    for row, kind in enumerate(kinds_of(cells).tolist()):
-        members.setdefault(kind, []).append(row)
+    members = positions_of(kinds_of(cells).tolist())
     groups = [rows for rows in members.values() if len(rows) > 1]
     return [(rows, listed(dict.fromkeys(names[row] for row in rows))) for rows in groups]
 

@@ -3,14 +3,25 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from .errors import AssocError, counted, listed
 
 Key = tuple[str | None, str | None]
 """A pattern's class and name."""
 
+Item = TypeVar("Item")
+
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,14})\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?")
+
+
+def positions_of(items: Iterable[Item]) -> dict[Item, list[int]]:
+    """Return where each different item occurs, in the order of their first appearances."""
+    positions: dict[Item, list[int]] = {}
+    for position, item in enumerate(items):
+        positions.setdefault(item, []).append(position)
+    return positions
 
 
 def as_label(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -13,14 +13,12 @@ from numpy.typing import ArrayLike, DTypeLike
 from .arrays import Cells, Mask, Numbers, Shape, as_cells
 from .display import Displayable
 from .errors import AssocError, check_count, counted, listed, suggestion
-from .labels import are_classes, as_label, column_order
+from .labels import are_classes, as_label, column_order, positions_of
 from .preparation import Preparation
 from .shades import MAX_BYTES, Shades, as_stack, check_fits
 
 MAX_CELLS = 200_000_000
 """The most cells in one set, over all its patterns."""
-
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,8 +116,9 @@ class Patterns(Displayable):
         has_shades = any(part.shades is not None for part in parts)
         if has_shades:  # which may differ in size
             parts = [part.as_shades() for part in parts]
-        for part in () if has_shades else parts[1:]:
-            _check_alike(part, first)
+        else:
+            for part in parts[1:]:
+                _check_alike(part, first)
         headed = replace(
             first,
             column_names=next(filter(None, (part.column_names for part in parts)), None),
@@ -240,7 +239,7 @@ class Patterns(Displayable):
         >>> Patterns.from_array([[1], [0], [1]], names="abc").find_each(["c", "1:2"])
         [[2], [0], [1]]
         """
-        positions = _positions(self.names) | _positions(self.class_names)
+        positions = positions_of(self.names) | positions_of(self.class_names)
         found = []
         is_one = isinstance(names, str) or not np.iterable(names)
         for name in map(str, [names] if is_one else names):
@@ -259,7 +258,7 @@ class Patterns(Displayable):
             for name in filter(_is_number, named):  # 7 and 007 are one number
                 numbered.setdefault(int(name), []).extend(named[name])
         else:
-            numbered = _positions(self._numbers)
+            numbered = positions_of(self._numbers)
         if first > last:
             raise AssocError(f"A range runs upwards. Write {last}:{first}, not {first}:{last}.")
         for number in range(first, last + 1):
@@ -464,14 +463,6 @@ def row_strings(cells: Cells, shape: Shape) -> list[str]:
     return [text[start : start + shape[1]] for start in range(0, len(text), shape[1])]
 
 
-def _positions(keys: Iterable[Key]) -> dict[Key, list[int]]:
-    """Return where each key occurs."""
-    positions: dict[Key, list[int]] = {}
-    for position, key in enumerate(keys):
-        positions.setdefault(key, []).append(position)
-    return positions
-
-
 def _is_number(name: str | None) -> bool:
     return name is not None and name.isdecimal() and len(name) <= 18
 
@@ -530,8 +521,9 @@ def _renumbered(parts: Sequence[Patterns]) -> tuple[int, ...]:
 def _check_alike(part: Patterns, first: Patterns) -> None:
     later, earlier = part.source or "The second set", first.source or "the first set"
     if part.shape != first.shape:
-        keeping = ' `model="continuous"` keeps the sizes and shades of photographs.'
-        keeping *= "photographs" in (part.cut_from, first.cut_from)
+        keeping = ""
+        if "photographs" in (part.cut_from, first.cut_from):
+            keeping = ' `model="continuous"` keeps the sizes and shades of photographs.'
         raise AssocError(
             f"{later}: its patterns are {shape_text(part.shape)}, but those of {earlier} are "
             f"{shape_text(first.shape)}. Use one shape; `shape=` resizes images, and pads drawings "

@@ -16,6 +16,7 @@ import numpy as np
 
 from .arrays import Cells, Floats, Mask, Numbers, Shape, as_cells, overlaps
 from .errors import AssocError
+from .resizing import resized_plane
 
 Cutoff = float | Literal["mean"]
 
@@ -206,9 +207,9 @@ class Preparation:
         is_known = ~np.isnan(stack)
         cutoff: Any = self.cutoff
         if cutoff == "mean":
-            counts = is_known & ~np.array(masks) if masks else is_known
-            total = stack.sum((1, 2), np.float64, keepdims=True, where=counts)
-            cutoff = total / counts.sum((1, 2), keepdims=True).clip(1)
+            is_counted = is_known & ~np.array(masks) if masks else is_known
+            total = stack.sum((1, 2), np.float64, keepdims=True, where=is_counted)
+            cutoff = total / is_counted.sum((1, 2), keepdims=True).clip(1)
         on = stack < cutoff if self.ink in (*_DARK, "0") else stack > cutoff
         return as_cells(on) * is_known
 
@@ -222,8 +223,8 @@ class Preparation:
     ) -> Cells:
         """Resize and binarise an image, ignoring masked shades. Transparent pixels are off."""
         shades, is_seen = _lightness(pixels, opaque, self.is_light_on)
-        counts = is_seen if mask is None else is_seen & ~touched(mask, shades.shape)
-        cutoff = self._cutoff_for(shades, counts, note)
+        is_counted = is_seen if mask is None else is_seen & ~touched(mask, shades.shape)
+        cutoff = self._cutoff_for(shades, is_counted, note)
         is_bytes = shades.dtype == np.uint8
 
         is_unknown = np.isnan(pixels) if pixels.dtype.kind == "f" else np.zeros((1, 1), bool)
@@ -245,7 +246,7 @@ class Preparation:
                 sign = -1 if self.is_light_on else 1  # so that what is below the cutoff is on
                 levels = np.where(is_seen, sign * shades, np.inf)
                 bounds = sorted((sign * least, sign * most))
-                found = _recognised(levels, is_hidden, bounds, sign * intact, stored)
+                found = _cut_like_stored(levels, is_hidden, bounds, sign * intact, stored)
                 if found is not None:
                     return found
                 is_unknown = is_unknown | ((least < shades) & (shades < most) & is_seen)
@@ -254,10 +255,10 @@ class Preparation:
             note(DARK_BACKGROUND)
         return as_cells(on) * ~is_unknown
 
-    def _cutoff_for(self, shades: Numbers, counts: Mask, note: Callable[[str], None]) -> Any:
+    def _cutoff_for(self, shades: Numbers, is_counted: Mask, note: Callable[[str], None]) -> Any:
         """Return the cutoff on this image's scale, or None to cut it halfway."""
-        low, high = _extremes(shades, counts)
-        has_greys = bool(((low < shades) & (shades < high) & counts).any())
+        low, high = _extremes(shades, is_counted)
+        has_greys = bool(((low < shades) & (shades < high) & is_counted).any())
         cutoff: Any = self.cutoff
         if cutoff is None and has_greys:
             note("the shades were split into on and off halfway from darkest to lightest.")
@@ -312,16 +313,9 @@ def _lightness(pixels: Numbers, opaque: Mask | None, is_light_on: bool) -> tuple
 def _resized(shades: Floats, is_seen: Mask, shape: Shape) -> tuple[Floats, Mask]:
     """Average the pixels that are seen into each cell. A cell is seen if half of it is."""
     if is_seen.all():
-        return _averaged(shades, shape), np.ones(shape, bool)
-    share = _averaged(is_seen, shape)
-    return _averaged(shades * is_seen, shape) / share.clip(1e-6), share >= 0.5
-
-
-def _averaged(values: Numbers, shape: Shape) -> Floats:
-    from PIL import Image
-
-    image = Image.fromarray(values.astype(np.float32, copy=False))
-    return np.asarray(image.resize(shape[::-1], Image.Resampling.BOX))
+        return resized_plane(shades, shape, "BOX"), np.ones(shape, bool)
+    share = resized_plane(is_seen, shape, "BOX")
+    return resized_plane(shades * is_seen, shape, "BOX") / share.clip(1e-6), share >= 0.5
 
 
 def _own_cutoff(
@@ -331,10 +325,10 @@ def _own_cutoff(
 
     What is hidden could have moved it, by its share of the way to either extreme.
     """
-    counts = is_seen & ~is_hidden
-    low, high = _extremes(shades, counts)
+    is_counted = is_seen & ~is_hidden
+    low, high = _extremes(shades, is_counted)
     if is_mean and low < high:
-        cutoff = shades.mean(dtype=np.float64, where=counts)
+        cutoff = shades.mean(dtype=np.float64, where=is_counted)
     else:
         cutoff = (low + high) / 2 if high - low > 1e-4 * abs(high) else _MID_GREY
     share = is_hidden.mean()
@@ -344,12 +338,13 @@ def _own_cutoff(
     return cutoff, least, most
 
 
-def _recognised(
+def _cut_like_stored(
     levels: Floats, hidden: Mask, bounds: list[float], intact: float, stored: Cells | None
 ) -> Cells | None:
-    """Cut a picture so that its known cells are a stored pattern's, but for 1%, if that can be.
+    """Look for a cutoff at which 99% of a picture's known cells match some stored pattern.
 
-    Levels below the cutoff are on. Every cutoff within the bounds is tried, and `intact`.
+    Levels below the cutoff are on. Every cutoff within `bounds` is tried, and also `intact`, which
+    is the cutoff that the picture would get with no mask.
     """
     if stored is None or levels.size != stored.shape[1]:
         return None
@@ -401,8 +396,6 @@ def _box(marks: Mask) -> Box:
 
 def _scaled(bitmap: Cells, box: Box, shape: Shape, hidden: Mask | None) -> tuple[Cells, Any]:
     """Scale a box of the bitmap into `shape`, centred and in proportion, and its mask with it."""
-    from PIL import Image
-
     ink = bitmap[box[0] : box[1], box[2] : box[3]]
     scale = min(shape[0] / ink.shape[0], shape[1] / ink.shape[1])
     height, width = (max(1, round(side * scale)) for side in ink.shape)
@@ -410,8 +403,7 @@ def _scaled(bitmap: Cells, box: Box, shape: Shape, hidden: Mask | None) -> tuple
     def shares(marks: Mask) -> Floats:
         if not marks.any():
             return np.zeros((height, width), np.float32)
-        image = Image.fromarray(marks.astype(np.float32))
-        return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
+        return resized_plane(marks, (height, width), "BILINEAR")
 
     on, unknown = shares(ink > 0), shares(ink == 0)
     top, left = (shape[0] - height) // 2, (shape[1] - width) // 2

@@ -1,11 +1,12 @@
-"""Bringing grey and colour pictures of any sizes to one shape, at which they are compared."""
+"""Resizing pictures, and choosing one shape at which grey and colour ones are compared."""
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
-from .arrays import Floats, Mask, Numbers, every_nth
+from .arrays import Floats, Mask, Numbers, Shape, every_nth
 
 # Speckles are salt-and-pepper noise: values of pure black or white, strewn over a picture.
 FEWEST_SPECKLES = 0.05  # A smaller share of the values does no harm in an average.
@@ -13,6 +14,14 @@ SPECKLE_WEIGHT = 1e-3  # in an average; not 0, or pictures that differ only in t
 
 PictureShape = tuple[int, int, int]
 """Rows, columns and channels."""
+
+
+def resized_plane(plane: Numbers, shape: Shape, kernel: Literal["BOX", "BILINEAR"]) -> Floats:
+    """Resize one channel as float32, averaging with one of Pillow's kernels."""
+    from PIL import Image
+
+    image = Image.fromarray(plane.astype(np.float32, copy=False))
+    return np.asarray(image.resize(shape[::-1], Image.Resampling[kernel]))
 
 
 def common_shape(
@@ -60,12 +69,10 @@ def resized(pictures: Sequence[Numbers] | Numbers, shape: PictureShape) -> Numbe
 
 def _averaged(shades: Floats, rows: int, columns: int) -> Floats:
     """Resize by averaging, leaving out unknown values and speckles."""
-    from PIL import Image
 
-    def means(planes: Numbers) -> Floats:
-        images = (Image.fromarray(plane.astype(np.float32)) for plane in planes.transpose(2, 0, 1))
-        small = (image.resize((columns, rows), Image.Resampling.BILINEAR) for image in images)
-        return np.dstack([np.asarray(image) for image in small])
+    def means(picture: Numbers) -> Floats:
+        planes = picture.transpose(2, 0, 1)
+        return np.dstack([resized_plane(plane, (rows, columns), "BILINEAR") for plane in planes])
 
     known, pure = ~np.isnan(shades), (shades <= 0) | (shades >= 1)
     is_speckled = _are_speckles(shades, pure)

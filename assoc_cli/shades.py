@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .arrays import Cells, Floats, Mask, Numbers, Shape, States
+from .arrays import Cells, Floats, Integers, Mask, Numbers, Shape, States
 from .errors import AssocError, counted
 from .preparation import touched
 from .resizing import PictureShape, common_shape, resized
@@ -235,6 +235,11 @@ def from_cells(bitmaps: Cells) -> Numbers:
     if bitmaps.all() and not is_vector:
         return (bitmaps < 0) * np.uint8(255)
     return np.array([np.nan, 1, -1] if is_vector else [np.nan, 0, 1], np.float32)[bitmaps]
+
+
+def as_bytes(values: Floats) -> Integers:
+    """Round shades from 0 to 1 to 8 bits. What is unknown becomes black."""
+    return np.rint(255 * np.nan_to_num(values).clip(0, 1)).astype(np.uint8)
 
 
 def as_stack(array: Numbers, like: Shades | None = None) -> Numbers:

@@ -74,6 +74,11 @@ class Dynamics:
         return self.update not in ("async", "random", "metropolis") and not self.temperature
 
     @property
+    def is_in_cold_sweeps(self) -> bool:
+        """Whether each step is a sweep of single updates, with no temperature."""
+        return self.update in WARM_UPDATES and self.update != "sync" and not self.temperature
+
+    @property
     def sweeps(self) -> int:
         """Estimate a run's sweeps: the step limit under a temperature, and otherwise 1."""
         return (self.max_steps or 1) if self.temperature else 1

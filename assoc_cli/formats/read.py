@@ -237,7 +237,7 @@ def _read_parts(
 
     parts: list[Patterns] = []
     noted: dict[str, list[str]] = {}
-    count, cells, nbytes, fruitful = 0, 0, 0, set()
+    count, cells, nbytes, folders_with_patterns = 0, 0, 0, set()
     for file, where, class_name, folder in files:
         source = replace(options, where=where, notes=[], variables={}, first=count)
         source.class_name = class_name
@@ -247,11 +247,11 @@ def _read_parts(
         try:
             part = _read_file(source)
         except NoPatterns:
-            if folder is None or (file == last[folder] and folder not in fruitful):
+            if folder is None or (file == last[folder] and folder not in folders_with_patterns):
                 raise
             noted.setdefault("skipped, as no cells were found in it.", []).append(where)
             continue
-        fruitful.add(folder)
+        folders_with_patterns.add(folder)
         parts.append(replace(part, source=where, notes=()))
         count += len(part)
         source.limit(cells := cells + part.cells.size, MAX_CELLS, "cells with the files before")

@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Cells, Numbers, Shape, as_cells
 from ..errors import AssocError, counted, listed, suggestion
-from ..labels import are_classes, is_series
+from ..labels import are_classes, is_series, positions_of
 from ..patterns import Patterns, as_patterns, row_strings, shape_text
 from ..preparation import Preparation
-from ..shades import Shades
+from ..shades import Shades, as_bytes
 from .files import all_or_nothing, atomic_write, spreadsheet_safe
 from .patterns.pairing import two_series
 from .patterns.source import SET_NAME, Source, excerpt
@@ -93,9 +93,7 @@ def output_files(patterns: Patterns, path: str | Path) -> list[Path]:
     if not _is_folder(path):
         return [Path(path)]
     folders = _file_names(dict.fromkeys(patterns.classes or ()))
-    members: dict[str, list[int]] = {}
-    for position, name in enumerate(patterns.classes or [""] * len(patterns)):
-        members.setdefault(name, []).append(position)
+    members = positions_of(patterns.classes or [""] * len(patterns))
     files: dict[int, Path] = {}
     for folder, positions in zip(folders or [""], members.values(), strict=True):
         stems = _file_names(patterns.names[position] for position in positions)
@@ -147,7 +145,7 @@ def _write_folder(patterns: Patterns, path: str | Path, clear: bool) -> list[str
         notes.append(f"Deleted {counted(len(stale), 'PNG')} that an earlier run wrote in {path}.")
     if kept := sorted(str(file.relative_to(folder)) for file in set(others) - set(stale)):
         notes.append(f"{path} also holds {listed(kept, 3)}, which this run did not write.")
-    return [renamed] * bool(changed) + notes
+    return [renamed, *notes] if changed else notes
 
 
 def _stamp(image: "Image", place: Path) -> str:
@@ -188,7 +186,7 @@ def _pixels(patterns: Patterns, row: int) -> Numbers:
         return (patterns.bitmaps[row] > 0) == patterns.preparation.is_light_on
     picture = shades.pictures[row]
     if not _fits_png(picture):
-        picture = np.rint(255 * np.nan_to_num(shades.values(picture)).clip(0, 1)).astype(np.uint8)
+        picture = as_bytes(shades.values(picture))
     return picture[..., 0] if picture.shape[2] == 1 else picture
 
 
@@ -214,10 +212,10 @@ def _ink_notes(preparation: Preparation, kind: str) -> list[str]:
     """Say which ink reads the file back, if it might be read with on and off swapped."""
     if kind in _IMAGES:
         note = 'On is white, as in the pictures that were read. Read it back with `ink="white"`.'
-        return [note] * preparation.is_light_on
+        return [note] if preparation.is_light_on else []
     on, off = ("1", "-") if kind in ("csv", "tsv", "npy") else ("#", ".")
     note = f'On is now {on}. As a probe for the patterns that were read, it needs `ink="{on}"`.'
-    return [note] * (off in Symbols(Source(given=preparation)).on)
+    return [note] if off in Symbols(Source(given=preparation)).on else []
 
 
 def pattern_text(patterns: Patterns, kind: str) -> str:
@@ -262,13 +260,13 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
     """Write a sentence for each thing in the set that this kind of file does not keep."""
     losses = []
     names = [label for label in patterns.labels if label is not None]
-    is_binary = kind in ("npy", "folder", *_IMAGES)
+    is_bare_cells = kind in ("npy", "folder", *_IMAGES)
     is_photograph = patterns.shades is not None and kind == "png"  # It goes by its file's name.
     if kind in ("npy", *_IMAGES) and not is_photograph and set(_written_names(patterns)) != {None}:
         losses.append(f"drops the {'names' if kind == 'npy' else 'name'}")
     if kind in ("patterns", "npy", *_IMAGES) and _has_own_classes(patterns):
         losses.append("drops the classes")
-    if is_binary and (unknown := int(np.count_nonzero(patterns.cells == 0))):
+    if is_bare_cells and (unknown := int(np.count_nonzero(patterns.cells == 0))):
         losses.append(f"writes {counted(unknown, 'unknown cell')} as off")
     if kind in ("csv", "tsv") and (
         odd := [name for name in names if _one_line(name) != name or not name]
@@ -276,7 +274,7 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
         losses.append(
             f"drops outer spaces and controls from the names {listed(map(ascii, odd), 3)}"
         )
-    if (is_binary or kind == "patterns") and patterns.target_shape:
+    if (is_bare_cells or kind == "patterns") and patterns.target_shape:
         losses.append(f"drops the {shape_text(patterns.target_shape)} targets")
     is_headed = kind in ("yaml", "json") or (kind in ("csv", "tsv") and _keeps_headings(patterns))
     if _own_headings(patterns) and not is_headed:
@@ -288,9 +286,9 @@ def dropped(patterns: Patterns, kind: str) -> list[str]:
             losses.append(f"writes {counted(unknown, 'unknown pixel')} as black")
         elif not all(map(_fits_png, patterns.shades.pictures)):
             losses.append("rounds the shades to 8 bits")
-    better = "YAML and JSON keep everything" if patterns.shades is None else None
+    better = "; YAML and JSON keep everything" if patterns.shades is None else ""
     title = {"patterns": "Plain text", "folder": "PNG"}.get(kind, kind.upper())
-    return [f"{title} {loss}{f'; {better}' if better else ''}." for loss in losses]
+    return [f"{title} {loss}{better}." for loss in losses]
 
 
 def _written_names(patterns: Patterns) -> list[str | None]:
@@ -338,9 +336,7 @@ def _text(patterns: Patterns) -> str:
     rows, columns = patterns.shape
     # A lone flat picture could pass for a pattern per row, were its size not given.
     is_doubtful = len(names) == 1 and rows > 1 and columns > 2 * rows
-    blocks = [f"{rows}x{columns}\n"] * (
-        is_doubtful and SET_NAME.fullmatch(names[0] or "x") is not None
-    )
+    blocks = [f"{rows}x{columns}\n"] if is_doubtful and SET_NAME.fullmatch(names[0] or "x") else []
     for cells, label in zip(patterns.cells, names, strict=True):
         lines = row_strings(cells, patterns.shape)
         if label is not None:
@@ -418,10 +414,10 @@ def _yaml_record(patterns: Patterns, index: int, name: str | None) -> dict[str, 
 def _table(patterns: Patterns, delimiter: str) -> str:
     """Write a pattern per row, under its columns' names or headings for the shape: r1c1, r1c2..."""
     own = _keeps_headings(patterns)
-    headings = _own_headings(patterns) if own else _positions("", patterns.shape)
+    headings = _own_headings(patterns) if own else _cell_headings("", patterns.shape)
     cells = patterns.cells if patterns.shades is None else np.reshape(patterns, (len(patterns), -1))
     if patterns.targets is not None and patterns.target_shape:
-        headings += _positions("target_", patterns.target_shape)
+        headings += _cell_headings("target_", patterns.target_shape)
         cells = np.hstack([cells, patterns.targets])
     columns = {"name": _written_names(patterns)}
     if patterns.classes and _has_own_classes(patterns):
@@ -441,7 +437,7 @@ def _table(patterns: Patterns, delimiter: str) -> str:
     return text.getvalue()
 
 
-def _positions(prefix: str, shape: Shape) -> list[str]:
+def _cell_headings(prefix: str, shape: Shape) -> list[str]:
     return [f"{prefix}r{row + 1}c{column + 1}" for row, column in np.ndindex(shape)]
 
 

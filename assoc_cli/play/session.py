@@ -293,9 +293,10 @@ class Session:
         )
         dynamics = vars(scene.dynamics(self.seed))
         result = network.recall(x, y=y[0] if y else None, expect=False, **dynamics)
-        size, update = len(scene.probe), result.dynamics.update
-        is_in_turn = update in WARM_UPDATES and update != "sync" and not scene.temperature
-        every = size // 32 if is_in_turn and size > FLIP_BY_FLIP_UP_TO else None
+        size = len(scene.probe)
+        every = (
+            size // 32 if result.dynamics.is_in_cold_sweeps and size > FLIP_BY_FLIP_UP_TO else None
+        )
         film = Film.in_slow_motion(result, 0, every, MOST_FRAMES)
         pictures = [*film.pictures(), before_and_after(result, 0)[2]]
         return Playback(film, pictures, film.curve(), endings(result, 1)[0])

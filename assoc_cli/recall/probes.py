@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..arrays import NONE, Floats, Indices, Mask, Shape, States
 from ..dynamics.settings import Dynamics
 from ..errors import AssocError, counted
-from ..labels import MaskPairing, as_label
+from ..labels import MaskPairing, as_label, positions_of
 from ..network import Network
 from ..patterns import Patterns, as_patterns, as_patterns_like, shape_text
 from .judge import UNSTORED
@@ -212,10 +212,8 @@ def _judged_by_name(probes: Probes, own: Patterns, network: Network) -> Probes:
     given = probes.patterns
     if not (given.classes or any(given.labels)):
         return probes
-    members: dict[str | None, list[int]] = {}
-    for row, name in enumerate(own.class_names or own.labels):
-        if name is not None:
-            members.setdefault(as_label(name), []).append(row)
+    members = positions_of(name and as_label(name) for name in own.class_names or own.labels)
+    members.pop(None, None)  # Unnamed patterns are no one's answer.
 
     def find(names: Sequence[str | None]) -> Indices:
         rows = [members.get(name and as_label(name), [NONE]) for name in names]

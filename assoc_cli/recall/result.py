@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers
+from ..arrays import NONE, Cells, Floats, Indices, Integers, States
 from ..display import Table
 from ..dynamics.run import Decision, Retrieval, Run
 from ..dynamics.settings import Dynamics
@@ -96,7 +96,7 @@ class Recall(Table):
         return self.presented.patterns
 
     @property
-    def starts(self) -> Cells:
+    def starts(self) -> States:
         """The network's whole state as each probe was presented."""
         return self.verdict.starts
 
@@ -107,7 +107,7 @@ class Recall(Table):
     # Where each run ended
 
     @property
-    def states(self) -> Cells:
+    def states(self) -> States:
         """The final states; for a BAM, the X layer."""
         return self.run.states[:, self.network.layers[0].cells]
 
@@ -292,7 +292,7 @@ class Recall(Table):
         verdict = self.verdict
         return verdict.closest.position if self.network.patterns.classes else verdict.references
 
-    def compare(self, probe: int, states: Cells) -> Comparison | None:
+    def compare(self, probe: int, states: States) -> Comparison | None:
         """Compare states on one probe's way with the stored patterns, if there are any."""
         network = self.network
         if not len(network.patterns):
@@ -304,15 +304,14 @@ class Recall(Table):
         names = [network.patterns.names[at] for at in nearest]
         return Comparison(self.layer_distances(states, reference), table, names)
 
-    def layer_distances(self, states: Cells, patterns: Indices) -> dict[str, Integers]:
+    def layer_distances(self, states: States, patterns: Indices) -> dict[str, Integers]:
         """Return each layer's distance to these stored patterns, under its heading in a table."""
         wrong = self.network.space.differences(states, self.network.stored[patterns])
-        return {
-            f"{layer.name} distance" if layer.name else "distance": wrong[:, layer.cells].sum(
-                axis=1
-            )
-            for layer in self.network.layers
-        }
+        distances = {}
+        for layer in self.network.layers:
+            heading = f"{layer.name} distance" if layer.name else "distance"
+            distances[heading] = wrong[:, layer.cells].sum(axis=1)
+        return distances
 
     def __repr__(self) -> str:
         if self.judged == len(self):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Shape
 from ..patterns import Patterns
+from ..shades import as_bytes
 from ..spaces import Continuous
 from .bitmaps import KEPT_ON, LEVELS, MEANINGS, PAPER, SHADE, UNKNOWN, Picture, folded
 
@@ -40,7 +41,7 @@ def shaded(title: str, values: Floats, space: Continuous, proportions: Sequence[
     if space.is_vector:
         levels = np.where(is_known, space.brightness(values[..., 0]), np.nan)
         return Picture(title, [(is_known.view(np.int8)[0], space.shape)], shades=[levels[0]])
-    rgb = np.rint(255 * np.nan_to_num(values).clip(0, 1)).astype(np.uint8)
+    rgb = as_bytes(values)
     rgb = np.where(is_known[..., None], rgb, PALETTE[UNKNOWN])
     box, (rows, columns) = _placed(proportions, space.shape), space.shape
     size = box[1].stop - box[1].start, box[0].stop - box[0].start

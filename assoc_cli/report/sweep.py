@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LAWS = {False: "m = tanh(m / T)", True: "m = tanh(N m / T)"}  # by whether the weights are unscaled
+CEILING = "nearest-pattern ceiling"  # in a figure; a table has room only for "ceiling"
 MEASURED = ("noise", "flips", "probes", "rate", "low", "high", "bit_error", "ceiling", "overlap")
 CONFUSABLE = range(3, 501)  # patterns in a confusion map
 
@@ -74,7 +75,7 @@ class SweepReport(ExperimentReport):
         for curve in curves:
             values = dict(zip(curve.x, curve.y, strict=True))
             cells = [None if np.isnan(y := values.get(x, np.nan)) else write(y) for x in levels]
-            columns.append((curve.label.removeprefix("nearest-pattern "), cells))
+            columns.append((curve.label.replace(CEILING, "ceiling"), cells))
         if table_width([Column(*each) for each in columns]) > page.width:
             return
         page.heading(title.capitalize())
@@ -186,7 +187,7 @@ class SweepReport(ExperimentReport):
             "rate": rate,
             "overlap": Scale("overlap", overlap, is_share=True),
             "bit_error": Scale("bit error", "share of bits wrong"),
-            "ceiling": Scale("the ceiling", "nearest-pattern ceiling", is_share=True),
+            "ceiling": Scale("the ceiling", CEILING, is_share=True),
         }
         outcome = Scale(f"{score} outcomes", f"share that ends as {score}", score == "recalled")
         return scales.get(score, outcome)
@@ -207,7 +208,7 @@ class SweepReport(ExperimentReport):
             beside = rows[0].theory if score == "overlap" else ceiling
             dots.append(Dot(rows[0].settings, tally.mean(score), interval, beside))
         across = grid.numbers if grid.axes else [self.result.axis]
-        reference = self._law if score == "overlap" else "nearest-pattern ceiling"
+        reference = self._law if score == "overlap" else CEILING
         return Layout(grid.varied, across, self._scale(), reference).panels(dots)
 
     def _confusion_figure(self) -> "Figure":

@@ -31,7 +31,7 @@ _GATHERING = re.compile(
     re.VERBOSE,
 )
 _CONSTRUCTOR = re.compile(r"(?i)(?:np|numpy|torch)\..*|.*(?:array|mat|tensor|list).*|\w*")
-_PLAINER = {
+_SIMPLIFICATIONS = {
     r"new\b[\w.<>, ]{0,80}+(?:\[[\w, ]*+\]|>)*+(?:\(\))?(?=\s*\{)": "",  # new int[2, 6] {
     r"(?:> *\w++|\[\w*+\])(?=\s*\{[\s{]{0,400}+[-+\w])": r"\g<0> =",  # vector<int> a {
     r"f(?<=[\d.]f)(?=\s*[,}])": "",  # 1.0f
@@ -44,7 +44,11 @@ _UNMATCHED = "the brackets do not match, hold more than numbers, or are those of
 
 
 class Gathering(NamedTuple):
-    """A list of variables in a program, or an addition to the last list of that name."""
+    """A program's list of other variables, such as `P = [L, T]`, which marks them as the patterns.
+
+    Attributes:
+        is_added: whether it extends the last list of that name, as `P.append(X)` does.
+    """
 
     line: int
     name: str
@@ -55,7 +59,7 @@ class Gathering(NamedTuple):
 def find_lists(text: str, source: Source) -> Iterator[tuple[str, Tree, int]]:
     """Yield each list with its name, which may be empty, and its line."""
     text = re.sub(r"(?<=[\[{,;\s])'([^'\"\n]*)'", r'"\1"', text)
-    text = _TUPLE.sub(r"[\1]", _TUPLE.sub(r"[\1]", _bare(text)))
+    text = _TUPLE.sub(r"[\1]", _TUPLE.sub(r"[\1]", _simplified(text)))
     appended: dict[str, list[Tree]] = {}
     for line, found in _matches(_LISTS, text):
         if found["loose"] or "-" in (found["sign"] or ""):
@@ -79,7 +83,7 @@ def find_lists(text: str, source: Source) -> Iterator[tuple[str, Tree, int]]:
 
 def find_gatherings(text: str) -> Iterator[Gathering]:
     """Find the variables that are lists of other variables, such as `P = [L(:) T(:)]`."""
-    for line, found in _matches(_GATHERING, _bare(text)):
+    for line, found in _matches(_GATHERING, _simplified(text)):
         members = re.findall(r"\w+", found["added"] or found["members"])
         yield Gathering(line, found["name"], members, bool(found["added"]))
 
@@ -93,10 +97,10 @@ def _matches(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Matc
         yield line, found
 
 
-def _bare(text: str) -> str:
+def _simplified(text: str) -> str:
     """Remove comments and types, join continued lines, and turn braces into square brackets."""
     text = REMARK.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    for typed, plain in _PLAINER.items():
+    for typed, plain in _SIMPLIFICATIONS.items():
         text = re.sub(typed, plain, text)
     return re.sub(r"\.\.\. *\n", "\r", text).translate(str.maketrans("{}", "[]"))
 

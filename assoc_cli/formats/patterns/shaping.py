@@ -40,15 +40,14 @@ def to_patterns(blocks: list[Block], source: Source) -> Patterns:
     has_classes = any(class_name for class_name, _ in keys) and all(classes)
     # Headings name the cells only if each row is one pattern, as it stands.
     is_by_rows = source.layout in (None, "rows") and not source.preparation.fit
+    is_headed = is_by_rows and len(source.columns or ()) == math.prod(shape)
     patterns = Patterns(
         cells,
         shape,
         tuple(name for _, name in keys),
         classes=classes if has_classes else None,
         numbers=numbers,
-        column_names=source.columns
-        if is_by_rows and len(source.columns or ()) == math.prod(shape)
-        else None,
+        column_names=source.columns if is_headed else None,
     )
     if keeps_shades:
         return patterns.with_shades(_shades(stacks, [*chain(*masks)], source))

@@ -1,4 +1,8 @@
-"""Excel workbooks. A sheet is read as the tab-separated text that it would be saved as."""
+"""Excel workbooks. A sheet is read as the tab-separated text that it would be saved as.
+
+Here a "cell" is a value that stands for a pattern's cell, such as 1, 0 or #, and not any box of the
+sheet. A "strip" is a run of columns that hold such values. Several may be pictures side by side.
+"""
 
 import io
 import re
@@ -36,11 +40,11 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
     values = {value for rows in sheets.values() for row in rows for value in row if value}
     cells = {value for value in values if symbols.cells([value])}
     drawn = set(filter(symbols.row, values))
-    # A sheet of weights or of notes has more other numbers than it has cells.
+    # Leave out sheets of weights or notes, where other numbers outnumber those that draw cells.
     votes = {value: 1 if value in drawn else -(number(value) is not None) for value in values}
     likely = [t for t, rows in sheets.items() if sum(votes.get(v, 0) for v in chain(*rows)) > 0]
     strips = {title: _strips(sheets[title], cells) for title in likely or sheets}
-    # Drop the empty columns that all sheets have on the left, unless the shape includes them.
+    # The margin is the empty columns that all sheets have on the left, unless the shape needs them.
     spans = [*chain(*strips.values())]
     has_room = source.wanted and all(span.stop <= source.wanted[1] for span in spans)
     margin = 0 if has_room else min((span.start for span in spans), default=0)
@@ -56,9 +60,9 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
         found = _read_sheet(rows, strips[title], margin, cells, sheet) if title in strips else []
         if not found:
             source.note(f"skipped the sheet {excerpt(title)}, as it holds no pattern.")
-        source.columns = _in_order(found, sheet.columns, source.columns, sheet)
+        source.columns = _match_columns(found, sheet.columns, source.columns, sheet)
         targets = [block.target for block in found if block.target]
-        source.target_columns = _in_order(
+        source.target_columns = _match_columns(
             targets, sheet.target_columns, source.target_columns, sheet
         )
         name = title if len(found) == 1 else None
@@ -66,7 +70,9 @@ def read_workbook(data: bytes, archive: ZipFile, source: Source) -> list[Block]:
     return blocks
 
 
-def _in_order(blocks: list[Block], own: Headings, earlier: Headings, sheet: Source) -> Headings:
+def _match_columns(
+    blocks: list[Block], own: Headings, earlier: Headings, sheet: Source
+) -> Headings:
     """Put a sheet's columns in the order that earlier sheets have, and return the headings."""
     if own and earlier and (order := column_order(own, earlier, sheet.where)):
         for block in blocks:
@@ -82,7 +88,7 @@ def _in_order(blocks: list[Block], own: Headings, earlier: Headings, sheet: Sour
 
 def _sheets(data: bytes, archive: ZipFile, source: Source) -> dict[str, Rows]:
     """Return the values of each visible sheet that has any, as text."""
-    sheets, size, whole = {}, 0, _as_written(data, archive, source)
+    sheets, size, whole = {}, 0, _with_formulas(data, archive, source)
     # openpyxl takes this flag for set where a file leaves it out.
     awaits_calculation = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
     for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
@@ -106,7 +112,7 @@ def _sheets(data: bytes, archive: ZipFile, source: Source) -> dict[str, Rows]:
     return sheets
 
 
-def _as_written(data: bytes, archive: ZipFile, source: Source) -> Workbook | None:
+def _with_formulas(data: bytes, archive: ZipFile, source: Source) -> Workbook | None:
     """Load the workbook with its formulas and merged ranges, which is slow, if it has any."""
     parts = [archive.read(name) for name in archive.namelist() if "sheets/" in name]
     if not any(map(_FORMULA_OR_MERGE.search, parts)):
@@ -177,17 +183,17 @@ def _read_sheet(
     """Read a table whole, and cut pictures that stand side by side from each other."""
     symbols, end = Symbols(source), strips[-1].stop if strips else 0
     has_off = not symbols.off.isdisjoint(symbols.cells([*cells]) or "")
-    words = {sum(bool(value) and value not in cells for value in row) for row in rows}
-    runs = [[*run] for is_bare, run in groupby(rows, cells.isdisjoint) if not is_bare]
+    word_counts = {sum(bool(value) and value not in cells for value in row) for row in rows}
+    runs = [[*run] for is_gap, run in groupby(rows, cells.isdisjoint) if not is_gap]
     has_names = any(sum(any(r[:margin] + r[end:]) for r in run) > (len(run) > 1) for run in runs)
-    if not strips or has_names or max(words) > len(strips) + 1:  # a header
+    if not strips or has_names or max(word_counts) > len(strips) + 1:  # a header
         used = {column for row in rows for column, value in enumerate(row) if value}
         first = strips[0].start if strips and has_off else min(used)
         kept = sorted({*used, *range(first, max(map(len, rows)))})
         return read_lines(["\t".join(r[c] for c in kept if c < len(r)) for r in rows], source)
     # If off is an empty cell, an empty column is a gap only where the names or the shape say so.
     width, *others = {*map(len, strips)}
-    is_expected = width == source.wanted[1] if source.wanted else len(strips) in words
+    is_expected = width == source.wanted[1] if source.wanted else len(strips) in word_counts
     if strips[1:] and (has_off or (is_expected and not others)):
         source.note("empty columns were read as gaps between pictures.")
     else:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import NONE, Floats, Integers, Numbers
-from ...dynamics.settings import WARM_UPDATES
 from ...dynamics.trace import MAX_CHANGES, Trace, thinned
 from ...network import Network
 from ...recall.result import Comparison, Recall
@@ -48,8 +47,7 @@ class Film:
         """Trace single updates within the sweeps too, so that a short run can be watched."""
         dynamics, size = result.dynamics, result.starts.shape[1]
         updates = int(result.steps[probe]) * size
-        is_in_turn = dynamics.update in WARM_UPDATES and dynamics.update != "sync"
-        if every or not is_in_turn or dynamics.temperature or updates > MAX_CHANGES:
+        if every or not dynamics.is_in_cold_sweeps or updates > MAX_CHANGES:
             return cls.of(result, probe, every, most)._without_still_frames()
         trace = result.trace(probe, every=1, most=max(most, LONGEST_BY_UPDATE // size))
         film = cls(result, probe, trace)
@@ -85,10 +83,8 @@ class Film:
     @cached_property
     def comparison(self) -> Comparison | None:
         """The frames against the stored patterns, if there are any."""
-        comparison, activations = (
-            self.result.compare(self.probe, self.trace.states),
-            self.trace.activations,
-        )
+        comparison = self.result.compare(self.probe, self.trace.states)
+        activations = self.trace.activations
         if comparison and activations is not None and self.result.dynamics.gain:
             stored = self.result.network.stored
             return comparison._replace(overlaps=activations @ stored.T / stored.shape[1])
