@@ -21,7 +21,7 @@ from .dynamics.trace import NeuronUpdate, SingleRun, Trace, retrace
 from .errors import AssocError, counted
 from .noise import Corruption
 from .patterns import Patterns, shape_text
-from .registry import Rule, find_rule, rules_of
+from .registry import Rule, find_rule, first_rule
 from .spaces import BIPOLAR, Space
 from .weights.annealing import PASSES
 from .weights.damage import Damage
@@ -106,7 +106,7 @@ class Network(ABC):
     @classmethod
     def default_rule(cls, patterns: Patterns) -> str:
         """Name the rule that serves these patterns when none is asked for."""
-        return next(iter(rules_of(cls.model)))
+        return first_rule(cls.model).name
 
     @classmethod
     @abstractmethod

@@ -164,6 +164,11 @@ def rules_of(model: str) -> dict[str, Rule]:
     return {rule.name: rule for rule in RULES if rule.model == model}
 
 
+def first_rule(model: str) -> Rule:
+    """Return the rule that a model lists first, which is its usual default."""
+    return next(iter(rules_of(model).values()))
+
+
 def find_rule(model: str, name: str) -> Rule:
     """Return a model's rule of this name, or say which model has one."""
     rules = rules_of(model)

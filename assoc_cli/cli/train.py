@@ -104,8 +104,7 @@ def _completed(options: Options, recipe: "Recipe", sources: "Sources") -> "Recip
 
     earlier = list(sources.networks.values())
     if options.textbook:
-        model = recipe.model or next((network.model for network in earlier), None)
-        recipe = replace(recipe, model=model).as_in_the_textbook()
+        recipe = recipe.as_in_the_textbook(earlier)
     completed = continued(recipe, earlier)
     if completed != recipe:
         note(options, f"What no flag sets is kept as {earlier[0].patterns.source} was trained.")

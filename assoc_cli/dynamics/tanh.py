@@ -178,7 +178,7 @@ class TanhNeurons:
             weights[first, others[0]] = wiring.forward.matrix
             weights[others[0], first] = wiring.backward.matrix
         weights = np.divide(weights, wiring.divisor, dtype=np.float64, order="C")
-        thresholds = wiring.thresholds / wiring.divisor
+        thresholds = wiring.textbook_thresholds()
         return weights, 2 * thresholds - weights.sum(axis=0) if wiring.binary else thresholds
 
 

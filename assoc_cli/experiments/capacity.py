@@ -22,8 +22,16 @@ from ..nearest.search import kinds_of
 from ..network import Network, Progress
 from ..noise import Purpose, generator, random_cells, share_of
 from ..patterns import Patterns
-from ..recall.judge import Outcome, Verdict
-from ..registry import DEFAULT_MODEL, Rule, any_takes_targets, find_rule, model_class, rules_of
+from ..recall.judge import Verdict
+from ..registry import (
+    DEFAULT_MODEL,
+    Rule,
+    any_takes_targets,
+    find_rule,
+    first_rule,
+    model_class,
+    rules_of,
+)
 from ..rules.apply import storable
 from ..rules.custom import custom_rule, option_defaults, refuses_shared_names
 from ..rules.recipe import Recipe
@@ -508,8 +516,8 @@ def _scores(probed: Indices, max_error: float, verdict: Verdict) -> dict[str, Nu
     must_rest = verdict.dynamics.max_steps != 1
     is_back = verdict.came_back(max_error, must_rest)
     is_new = _is_new(network)[verdict.expected]
-    is_close = verdict.wrong_bits <= max_error * network.stored.shape[1]
-    is_moving = (verdict.is_cut_short | (verdict.codes == Outcome.CYCLE)) & must_rest
+    is_close = verdict.is_within(max_error)
+    is_moving = verdict.is_moving & must_rest
     one_step = network.one_step_errors(verdict.dynamics, probed).mean(axis=1)
     return {
         "rate": is_back & is_new & (not keeps_any_state),
@@ -574,7 +582,7 @@ def _find_rule(recipe: Recipe) -> Rule:
     model = recipe.model or DEFAULT_MODEL
     if callable(recipe.rule):
         return custom_rule(model, recipe.rule)
-    usual = DEFAULT_RULE if DEFAULT_RULE in rules_of(model) else next(iter(rules_of(model)))
+    usual = DEFAULT_RULE if DEFAULT_RULE in rules_of(model) else first_rule(model).name
     return find_rule(model, recipe.rule or usual)
 
 

@@ -12,7 +12,7 @@ from ..nearest.search import answer_kinds, ceiling, closest_pair
 from ..network import Network
 from ..noise import Corruption, Purpose, generator
 from ..recall.judge import judge, judge_ends
-from ..registry import rules_of
+from ..registry import first_rule
 from .flips import InputLayer
 
 BUDGET = 2**30
@@ -97,7 +97,7 @@ def is_trained_for_noise(network: Network) -> bool:
 
 
 def _has_default_rule(network: Network) -> bool:
-    return network.rule == next(iter(rules_of(network.model).values()))
+    return network.rule == first_rule(network.model)
 
 
 def sample_size(network: Network) -> int:

@@ -124,8 +124,7 @@ class Methods:
         for model, choice in _pairs(as_list("model", models), as_list("rule", rules)):
             recipe = Recipe(model, choice)
             if textbook:
-                own = model or next((network.model for network in earlier), None)
-                recipe = replace(recipe, model=own).as_in_the_textbook()
+                recipe = recipe.as_in_the_textbook(earlier)
             recipe = continued(recipe, earlier)
             rule = find_rule(recipe)
             uses[key := (rule.model, rule.name)] += 1

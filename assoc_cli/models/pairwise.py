@@ -90,7 +90,7 @@ class Pairwise(Network):
     @property
     def thresholds(self) -> Floats:
         """One for each neuron; a BAM's X layer comes first."""
-        return self.wiring.thresholds / self.wiring.divisor
+        return self.wiring.textbook_thresholds()
 
     def describe_weights(self) -> str:
         rows, columns = self.weights_shape

@@ -45,7 +45,7 @@ def work_through_tanh(
     """Return each update of tanh neurons, from a log of them."""
     dynamics, activations, updates = run.dynamics, run.activations.copy(), []
     assert dynamics.gain
-    thresholds = wiring.thresholds / wiring.divisor + 0.0
+    thresholds = wiring.textbook_thresholds() + 0.0
     gain = dynamics.gain * (2 if wiring.binary else 1)
 
     def levels(values: Floats) -> Floats:
@@ -88,7 +88,7 @@ class _Blackboard:
 
     def __init__(self, network: Network, wiring: Wiring, run: SingleRun) -> None:
         self.network, self.dynamics = network, run.dynamics
-        self.wiring, self.thresholds = wiring, wiring.thresholds / wiring.divisor + 0.0
+        self.wiring, self.thresholds = wiring, wiring.textbook_thresholds() + 0.0
         self.move_to(run.start)
 
     def move_to(self, state: Cells) -> None:

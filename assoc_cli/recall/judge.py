@@ -133,10 +133,9 @@ class Verdict:
         Without `must_rest`, a run that was still moving is judged by where it stopped.
         """
         network = self.network
-        passes = self.wrong_bits <= int(Decimal(str(max_error)) * network.stored.shape[1])
-        passes &= ~self._is_disordered
+        passes = self.is_within(max_error) & ~self._is_disordered
         if must_rest:
-            passes &= ~self.is_cut_short & (self.run.stops != kernel.CYCLE)
+            passes &= ~self.is_moving
         if network.patterns.classes:
             passes &= self.is_correct
         for layer in network.layers:
@@ -151,6 +150,10 @@ class Verdict:
             states = np.ascontiguousarray(self.states[rows, layer.cells])
             passes[rows] = ceiling(states, rivals, self.expected[rows], kinds) == 1
         return passes | self.is_correct if network.shares_codes else passes
+
+    def is_within(self, max_error: float) -> Mask:
+        """Tell which runs ended with at most this share of wrong bits, read as a decimal."""
+        return self.wrong_bits <= int(Decimal(str(max_error)) * self.network.stored.shape[1])
 
     @cached_property
     def codes(self) -> Integers:
@@ -193,6 +196,11 @@ class Verdict:
     def is_cut_short(self) -> Mask:
         """Whether the step limit stopped a run that had no temperature, and was still moving."""
         return np.logical_and(self.run.stops == kernel.LIMIT, not self.dynamics.temperature)
+
+    @property
+    def is_moving(self) -> Mask:
+        """Whether a run with no temperature did not come to rest: it cycles, or was cut short."""
+        return np.logical_or(self.is_cut_short, self.run.stops == kernel.CYCLE)
 
     @cached_property
     def is_rejected(self) -> Mask:

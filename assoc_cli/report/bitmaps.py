@@ -4,7 +4,7 @@ A `Picture` says what kind each cell is. A `Pen` turns kinds into characters, in
 that fits, and a `Gallery` sets the drawings side by side.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
@@ -59,6 +59,10 @@ class Picture(NamedTuple):
     shades: Sequence[Floats] | None = None
     colours: Integers | None = None
 
+    @property
+    def shapes(self) -> list[Shape]:
+        return [shape for _, shape in self.layers]
+
     def grids(self) -> Iterator[Integers]:
         """Yield each layer as a grid of kinds of cell."""
         first = 0
@@ -74,6 +78,11 @@ class Picture(NamedTuple):
                 grid = np.nan_to_num(levels, nan=UNKNOWN).astype(np.int8)
             first += len(cells)
             yield grid.reshape(shape)
+
+
+def are_vectors(shapes: Iterable[Shape]) -> bool:
+    """Tell whether each of these layers is a single row."""
+    return all(rows == 1 for rows, _ in shapes)
 
 
 def folded(grid: Integers, width: int) -> Integers:
@@ -98,7 +107,7 @@ class Pen:
         glyphs: Sequence[str] | None = None,
         tallest: int = TALLEST,
     ) -> None:
-        is_vector = all(tall == 1 for tall, _ in shapes)
+        is_vector = are_vectors(shapes)
         cell = len(glyphs[0]) + 1 if glyphs else 1
         # A code stays under its bitmap. A plain vector is cut only at the edge of a terminal.
         longest = max(room // cell, 1) if page.is_terminal else max(wide for _, wide in shapes)
@@ -208,7 +217,7 @@ class Gallery:
         tallest: int = TALLEST,
     ) -> None:
         self.page, self.titles, self.are_numbers = page, min(titles, 24), bool(glyphs)
-        self.is_vector = all(tall == 1 for tall, _ in shapes)
+        self.is_vector = are_vectors(shapes)
         if self.is_vector:
             room = (page.width - self.titles) // len(shapes) - GAP
         elif not page.is_terminal and max(wide for _, wide in shapes) <= page.width:

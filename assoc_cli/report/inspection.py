@@ -56,7 +56,7 @@ class InspectionReport(Report):
             matrices = (matrix.tolist() for matrix in self._matrices().values())
             record |= dict(zip(("weights", "weights_back"), matrices, strict=False))
             if wiring:
-                record["thresholds"] = (wiring.thresholds / wiring.divisor).tolist()
+                record["thresholds"] = wiring.textbook_thresholds().tolist()
         return record
 
     def rows(self) -> list[Record]:
@@ -118,9 +118,8 @@ class InspectionReport(Report):
     def _matrices(self) -> dict[str, Floats]:
         """Return the weight matrices by title. A BAM's Y-to-X matrix is also n x m."""
         wiring, weights = self.network.wiring, self.network.weights
-        if not (wiring and wiring.backward) or wiring.symmetric:
+        if wiring is None or (back := wiring.textbook_way_back()) is None:
             return {"Weights": weights}
-        back = np.divide(wiring.backward.matrix.T, wiring.divisor, dtype=np.float64)
         return {"Weights from X to Y": weights, "Weights from Y to X": back}
 
     def _patterns(self) -> list[Record]:
@@ -220,7 +219,7 @@ class InspectionReport(Report):
         """Write plain lines, which paste into a file that -w reads."""
         blocks = self._matrices()
         if (wiring := self.network.wiring) and wiring.thresholds.any():
-            blocks["Thresholds"] = wiring.thresholds[None] / wiring.divisor
+            blocks["Thresholds"] = wiring.textbook_thresholds()[None]
         for title, block in blocks.items():
             values, places = np.unique(block, return_inverse=True)
             texts = np.array(numbers(values.tolist(), figures=6))

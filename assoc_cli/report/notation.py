@@ -9,7 +9,7 @@ from ..arrays import Cells, Floats, Numbers
 from ..errors import counted
 from ..network import Network
 from ..weights.wiring import Wiring
-from .bitmaps import Picture
+from .bitmaps import Picture, are_vectors
 from .page import Maths, Page
 from .patterns import gallery_for, pictures_of
 
@@ -87,7 +87,7 @@ def show_stored(page: Page, network: Network) -> None:
     pictures = pictures_of(network.patterns[:MOST_STATED])
     page.heading("Stored patterns")
     show_bitmaps(page, pictures)
-    is_vector = all(layer.shape[0] == 1 for layer in network.layers)
+    is_vector = are_vectors(layer.shape for layer in network.layers)
     if network.space.is_discrete and max(layer.size for layer in network.layers) <= (
         LONGEST_VECTOR if is_vector else LARGEST_MATRIX
     ):
@@ -104,7 +104,7 @@ def show_stored(page: Page, network: Network) -> None:
 
 def show_bitmaps(page: Page, pictures: Sequence[Picture]) -> None:
     """Draw pictures, unless they are plain vectors, which are better written as numbers."""
-    if any(rows > 1 for _, (rows, _) in pictures[0].layers):
+    if not are_vectors(pictures[0].shapes):
         gallery_for(page, pictures).show(pictures)
 
 
@@ -114,5 +114,5 @@ def show_thresholds(page: Page, wiring: Wiring) -> None:
         parts: list[str] = []
         for layer, owner in zip(wiring.layers, "XY", strict=False):
             words = f"Thresholds of {owner}: " if len(wiring.layers) > 1 else "Thresholds: "
-            parts += words, levels_vector(wiring.thresholds[layer] / wiring.divisor), ". "
+            parts += words, levels_vector(wiring.textbook_thresholds()[layer]), ". "
         page.line(*parts)

@@ -110,8 +110,7 @@ def pictures_of(patterns: Patterns) -> list[Picture]:
 def gallery_for(page: Page, pictures: Sequence[Picture], tallest: int = TALLEST) -> Gallery:
     """Return a gallery with room for these pictures' titles."""
     titles = max(cell_len(printable(picture.title)) for picture in pictures)
-    shapes = [shape for _, shape in pictures[0].layers]
-    return Gallery(page, shapes, min(2, len(pictures)), titles, tallest=tallest)
+    return Gallery(page, pictures[0].shapes, min(2, len(pictures)), titles, tallest=tallest)
 
 
 def captions(patterns: Patterns) -> list[str]:

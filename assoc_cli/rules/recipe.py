@@ -1,6 +1,6 @@
 """The choices of a training: the model, the rule, its options, and the defaults for recall."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..registry import (
     DEFAULT_MODEL_FOR_CLASSES,
     Rule,
     find_rule,
+    first_rule,
     model_class,
     rules_of,
 )
@@ -60,20 +61,21 @@ class Recipe:
         model = self.model_for(patterns)
         if callable(self.rule):
             return custom_rule(model, self.rule)
-        first = next(iter(rules_of(model).values()))
+        first = first_rule(model)
         if self.rule is None and self.options.keys() & set(first.options):
             return first  # giving one of its options selects it
         return find_rule(model, self.rule or model_class(model).default_rule(patterns))
 
-    def as_in_the_textbook(self) -> "Recipe":
+    def as_in_the_textbook(self, earlier: Sequence[Network] = ()) -> "Recipe":
         """Fill in Hebb's rule in whole numbers, and the textbook's update order.
 
-        A model with no `textbook_update` is the textbook's as it is.
+        The model is by default that of any `earlier` network whose training is continued. One with
+        no `textbook_update` is the textbook's as it is.
         """
-        model = self.model or DEFAULT_MODEL
+        model = self.model or (earlier[0].model if earlier else DEFAULT_MODEL)
         update = model_class(model).textbook_update
         if update is None:
-            return self
+            return replace(self, model=model)
         unscaled = {"unscaled": True} if self.rule in (None, "hebb") else {}
         options = unscaled | dict(self.options)
         return Recipe(model, self.rule or "hebb", options, self.update or update, self.tie)

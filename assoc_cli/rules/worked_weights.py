@@ -78,8 +78,8 @@ def _weights(network: Network) -> Iterator[Step]:
         network.weights,
         denominator=network.patterns.size if _is_scaled(network) else 1,
     )
-    if wiring.backward is not None and not wiring.symmetric:
-        yield Step("Weights from Y to X", "V", wiring.backward.matrix.T / wiring.divisor)
+    if (back := wiring.textbook_way_back()) is not None:
+        yield Step("Weights from Y to X", "V", back)
 
 
 def _outer_products(network: Network, x: Floats, y: Floats) -> Iterator[Step]:

@@ -15,7 +15,7 @@ from .wiring import Wiring
 
 def wiring_arrays(wiring: Wiring) -> dict[str, Floats]:
     """Return the thresholds, any annealing, and the textbook's matrices or their factors."""
-    arrays = {"thresholds": wiring.thresholds / wiring.divisor}
+    arrays = {"thresholds": wiring.textbook_thresholds()}
     own_way_back = None if wiring.symmetric else wiring.backward
     factors_alone = wiring.factored or _is_low_rank(wiring.forward)
     if not factors_alone:

@@ -64,6 +64,16 @@ class Wiring:
         rows = matrix if self.symmetric or self.backward else matrix.T
         return np.divide(rows, self.divisor, dtype=np.float64, order="C")
 
+    def textbook_way_back(self) -> Floats | None:
+        """Return a BAM's matrix from Y to X, also n x m, if it is not the same as W."""
+        if self.backward is None or self.symmetric:
+            return None
+        return np.divide(self.backward.matrix.T, self.divisor, dtype=np.float64)
+
+    def textbook_thresholds(self) -> Floats:
+        """Return the thresholds on the scale of `textbook_matrix`."""
+        return self.thresholds / self.divisor
+
     def levels(self, states: Cells) -> Cells:
         """Return each neuron's output: its state, or on binary units, 0 in place of -1."""
         return np.maximum(states, 0) if self.binary else states
@@ -79,9 +89,8 @@ class Wiring:
     def field_signs(self, states: Cells) -> Cells:
         """Return sign(h - threshold) for each neuron, which is 0 at a tie."""
         fields = self.fields(states)
-        thresholds = self.thresholds.astype(
-            fields.dtype
-        )  # any that this rounds exceeds every field
+        # A threshold that this rounds is beyond every field.
+        thresholds = self.thresholds.astype(fields.dtype)
         return (fields > thresholds).view(np.int8) - (fields < thresholds).view(np.int8)
 
     def margins(self, states: Cells) -> Floats:

@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ...arrays import Integers
-from ..bitmaps import Picture
+from ..bitmaps import Picture, are_vectors
 from ..page import shortened, small_percent
 from ..pixels import pixels, pixels_in_a_row
 from ..terminal import safe
 from .canvas import COLOURS, SMALL, slide
-from .pictures import MOST_RULED, are_vectors
+from .pictures import MOST_RULED
 
 MOST_BARS = 12
 FEWEST_PLACES = 4  # so that a lone bar does not fill the slide
@@ -116,7 +116,7 @@ def _joined(states: Sequence[Picture], axis: int) -> Integers:
 
 def _image(state: Picture) -> Integers:
     """Draw a state. Short vectors stand side by side, with white lines between their cells."""
-    if not are_vectors(state) or len(row := pixels_in_a_row(state)) > MOST_RULED:
+    if not are_vectors(state.shapes) or len(row := pixels_in_a_row(state)) > MOST_RULED:
         return pixels(state)
     if len(state.layers) > 1:
         row = np.insert(row, len(state.layers[0][0]), 255, axis=0)

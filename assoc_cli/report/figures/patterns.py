@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..bitmaps import Picture
+from ..bitmaps import Picture, are_vectors
 from ..pixels import pixels
 from .canvas import TEXT, slide
-from .pictures import are_vectors, cut, draw_key, draw_picture, draw_vectors
+from .pictures import cut, draw_key, draw_picture, draw_vectors
 
 WIDTH, HEIGHT = 12.3, 5.7  # inches for the pictures
 FILLED = 0.88  # of a picture's place, which leaves a gap
@@ -21,7 +21,7 @@ def plot_sheet(pictures: Sequence[Picture], title: str, caption: str) -> Figure:
     with slide(title, caption) as figure:
         # One set of axes holds all, as a layout of hundreds takes many seconds.
         axes = figure.subplots()
-        if are_vectors(pictures[0]):
+        if are_vectors(pictures[0].shapes):
             draw_vectors(axes, pictures, MOST_NAMES)
         else:
             _draw_grid(axes, pictures)

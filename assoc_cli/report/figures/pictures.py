@@ -17,11 +17,6 @@ from .canvas import SMALL
 MOST_RULED = 64  # cells of a vector that have lines between them
 
 
-def are_vectors(picture: Picture) -> bool:
-    """Tell whether every layer is a single row."""
-    return all(rows == 1 for _, (rows, _) in picture.layers)
-
-
 def cut(name: str, letters: int) -> str:
     """Make a user's name safe to draw, and at most so long."""
     name = safe(name)

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from ...arrays import Floats
-from ..bitmaps import Picture
+from ..bitmaps import Picture, are_vectors
 from ..pixels import pixels
 from ..recall.film import Film
 from .canvas import COLOURS, SMALL, TEXT, slide
-from .pictures import are_vectors, cut, draw_key, draw_picture, draw_vectors
+from .pictures import cut, draw_key, draw_picture, draw_vectors
 
 MOST_PICTURES, MOST_VECTORS = 7, 10  # in the strip of a lone probe
 MOST_CURVES = 100
@@ -46,7 +46,7 @@ def plot_strips(films: Sequence[Film], headlines: Sequence[str], caption: str) -
 def _strip_length(film: Film, rows: int) -> int:
     """Count the pictures that a row holds before they have to shrink."""
     probe = film.pictures(1)[0]
-    if are_vectors(probe):
+    if are_vectors(probe.shapes):
         return max(MOST_VECTORS // rows, 4)
     tall, wide, _ = pixels(probe).shape
     return int(
@@ -60,7 +60,7 @@ def _draw_strip(
     if film.comparison:  # The first is then a stored pattern.
         named = f"{pictures[0].title} {cut(film.reference, 10)}"
         pictures = [pictures[0]._replace(title=named), *pictures[1:]]
-    if are_vectors(pictures[0]):
+    if are_vectors(pictures[0].shapes):
         draw_vectors(part.subplots(), pictures, MOST_VECTORS)
         return
     grid = part.add_gridspec(1, places)

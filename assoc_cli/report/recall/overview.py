@@ -10,7 +10,7 @@ from rich.text import Text
 from ...arrays import NONE, Numbers
 from ...recall.judge import Outcome
 from ...recall.result import Recall
-from ..bitmaps import Gallery, Pen, Picture, padded, side_by_side, title_text
+from ..bitmaps import Gallery, Pen, Picture, are_vectors, padded, side_by_side, title_text
 from ..page import FAINT, Page
 from ..page import numbers as aligned_numbers
 from ..states import LONGEST_INLINE, inline_state, number_glyphs
@@ -203,11 +203,11 @@ def _deck(
 ) -> Deck:
     """Lay the cards out `across` to a line. The deck is empty if that would shrink the pictures."""
     pictures = next(iter(cards.values())).pictures
-    shapes = [shape for _, shape in pictures[0].layers]
+    shapes = pictures[0].shapes
     # A card takes a column on either side of each picture, and two more part it from the next.
     room = ((page.width + 2) // across - 3) // len(pictures) - 1
     pen = Pen(page, shapes, max(room, NARROWEST), glyphs, tallest)
-    is_vector = all(tall == 1 for tall, _ in shapes)
+    is_vector = are_vectors(shapes)
     if across > 1 and (is_vector or pen.shrink > 1 or max(pen.width, NARROWEST) > room):
         return Deck([], [], 0)
     is_framed = page.is_terminal and page.has_unicode

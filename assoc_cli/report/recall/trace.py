@@ -10,7 +10,7 @@ from ...dynamics.trace import MAX_CHANGES, ONE_UPDATE_A_STEP
 from ...errors import AssocError
 from ...patterns import MAX_CELLS
 from ...recall.result import Recall
-from ..bitmaps import TALLEST, Gallery, Picture
+from ..bitmaps import TALLEST, Gallery, Picture, are_vectors
 from ..notation import FEW_NEURONS, levels_vector
 from ..page import FAINT, Page
 from ..page import numbers as aligned_numbers
@@ -94,7 +94,7 @@ def _show_strip(page: Page, film: Film, numbers: bool, lines: int) -> None:
         return without_code(film.result, pictures) if lines < ROOM_FOR_A_CODE else pictures
 
     first = strip(1)[0]
-    if all(rows == 1 for _, (rows, _) in first.layers):
+    if are_vectors(first.shapes):
         gallery = _gallery(page, film, first, numbers, min(max((lines - 2) // 3, 1), TALLEST))
         most = min(gallery.holds(first, lines - 1), BRIEF_VECTORS)
     else:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from ...arrays import Numbers
 from ...recall.result import Recall
-from ..bitmaps import Pen, side_by_side, title_text
+from ..bitmaps import Pen, are_vectors, side_by_side, title_text
 from ..page import FAINT, Page
 from ..page import numbers as aligned_numbers
 from ..states import number_glyphs
@@ -45,8 +45,8 @@ def frames(
     """Yield each screen: the stored pattern, the probe and the state, beside the curve so far."""
     result, (quantity, values) = film.result, film.curve()
     stored, probe, end = before_and_after(result, film.probe)
-    fixed, shapes = [each for each in (stored, probe) if each], [shape for _, shape in end.layers]
-    is_vector = all(tall == 1 for tall, _ in shapes)
+    fixed, shapes = [each for each in (stored, probe) if each], end.shapes
+    is_vector = are_vectors(shapes)
     room = (page.width - CHART_WIDTH) // (1 if is_vector else len(fixed) + 1) - 3
     glyphs = number_glyphs(result.network) if numbers else None
     tallest = (page.height - OTHER_LINES) // (len(fixed) + 1 if is_vector else 1)
