@@ -11,7 +11,7 @@ def bits(*texts):
 
 
 class Chance:
-    """The generator that docs/dynamics.md specifies."""
+    """assoc's generator: x -> 6364136223846793005 x mod 2^63, of which the top 32 bits are used."""
 
     def __init__(self, state):
         self.state = int(state)

@@ -7,7 +7,7 @@ from reference import bits
 
 import assoc_cli as assoc
 
-NEIGHBOURS, RIDGE, SHARPNESS = 64, 0.1, 1.4  # as docs/classes.md gives them
+NEIGHBOURS, RIDGE, SHARPNESS = 64, 0.1, 1.4  # as models/classifier.py gives them
 
 
 def around_prototypes(count, kinds, noise, seed=0):

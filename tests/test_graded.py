@@ -45,7 +45,7 @@ def trained(name):
 
 
 class Naive(reference.Pairwise):
-    """The passes as docs/dynamics.md gives them: sums in integers, and the rest in float32."""
+    """The passes as dynamics/graded.py gives them: sums in integers, and the rest in float32."""
 
     def __init__(self, network):
         super().__init__(network)

@@ -10,7 +10,12 @@ A pass sets one layer's potentials u and activations v from the layer that feeds
 
 v' is the layer's activations two passes earlier. A negative Onsager term cancels the echo of a
 neuron's own output, as in the mean-field equations of Thouless, Anderson and Palmer (1977). The
-probe acts as an external field.
+probe acts as an external field, which keeps in play the few cells that tell O from Q.
+
+A probe that is already a fixed point makes no pass, so a stable pattern is never lost. Any other is
+checked after every fourth pass, and stops if every |v| is at least 1/2 and the signs are a fixed
+point with no tie. After the last pass, a neuron that is left on its threshold takes the probe's
+value, and `pairwise.py` goes on from the signs by single flips.
 
 Activations are whole numbers of 1/64ths, so every sum over neurons is exact. The rest is done cell
 by cell in float32, which IEEE 754 rounds alike on every machine and in every batch.

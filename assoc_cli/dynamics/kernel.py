@@ -3,6 +3,10 @@
 An engine (`engines.py`) gives it fields, and an update order (`updates.py`) makes its steps. All
 three run as plain Python or compiled, with the same results. numba compiles the loop once for each
 kind of engine and order that a job uses, and leaves out the code for an argument that is None.
+
+They must therefore use only what numba compiles, allocate nothing, and call `int()` before
+arithmetic that could overflow a NumPy scalar. The loop is serial and releases the GIL, and a thread
+pool runs chunks of probes. numba's `parallel=True` is not used, as it is not safe after a fork.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,20 @@
 """The model for classes: the examples nearest to a probe vote, with weights fitted among them.
 
 This is local learning (Bottou and Vapnik, 1992) with kernel ridge regression as its least-squares
-classifier (Rifkin, Yeo and Poggio, 2003). docs/classes.md gives the formulas.
+classifier (Rifkin, Yeo and Poggio, 2003). It is the projection rule carried over to a dense
+memory's exponential kernel. For each probe, comparing only the cells that it knows:
+
+1. Take the 64 examples nearest to it. Copies of one picture in one class take one place.
+2. Give each pair the likeness exp(-1.4 d), where d is their Hamming distance over the mean distance
+   among those examples. If the examples are pictures, whose neighbouring cells vary together, 1.1
+   of the 1.4 goes to the squared distance between blurred copies.
+3. Solve (K + 0.1 I) w = k, where K holds the likenesses among the examples and k those to the
+   probe. An example that is stored c times has 0.1 / c.
+4. Sum w over each class. Multiply the sum of a class that has n different examples by
+   a + (1 - a) / n, with a = exp(-1.4), so that large classes do not outvote small ones.
+5. Multiply it by n^-b too, where b is `Classifier.balance`. The largest wins.
+
+If some examples equal the probe, they alone vote, once for each copy, in place of steps 1 to 4.
 """
 
 from collections.abc import Mapping

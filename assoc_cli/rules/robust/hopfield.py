@@ -1,4 +1,4 @@
-"""The default rule for Hopfield networks. docs/robust.md explains the method."""
+"""The default rule for Hopfield networks. The package's docstring explains the method."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
