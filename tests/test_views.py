@@ -83,6 +83,45 @@ def test_a_damaged_picture_comes_back(gallery, name):
     assert found.shift.any() == (name == "shift")
 
 
+def share_found(stored, probes):
+    return (Gallery(stored).find(as_bytes(probes)).position == np.arange(len(probes))).mean()
+
+
+@pytest.mark.parametrize("hidden", [np.s_[:, 12:], np.s_[:, :, :12]], ids=["lower", "left"])
+@pytest.mark.parametrize("paint", [0, 1])
+def test_the_edge_of_noisy_paint_is_not_taken_for_an_edge_of_the_picture(hidden, paint):
+    stored = scenes(600, 25, 25, 1) // 2 + 64
+    stored[300:] = as_bytes(scenes(300, 25, 25, 1, seed=1) / 255 * 3 - 1)  # bold rivals
+    probes = stored[:30] / 255
+    probes[hidden] = paint
+    assert share_found(stored, np.random.default_rng(0).normal(probes, 0.2)) >= 0.8
+
+
+def test_dark_pictures_under_clipped_noise_do_as_well_as_by_manhattan_distance():
+    stored = as_bytes((scenes(200) / 255 - 0.3) * 0.35)
+    probes = np.random.default_rng(0).normal(stored[:60] / 255, 0.5).clip(0, 1)
+    distances = cdist(probes.reshape(60, -1), stored.reshape(200, -1) / 255, "cityblock")
+    assert share_found(stored, probes) >= (distances.argmin(axis=1) == np.arange(60)).mean()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["half foreign", "half black and JPEG", "gamma", "light noise"])
+def test_pictures_of_8x8_come_back(name):
+    stored = as_bytes(scenes(300, 8, 8, 1) / 255 * 2 - 0.5)
+    assert share_found(stored, damaged(stored[:30], name) / 255) >= 0.95
+
+
+def test_a_strong_gamma_is_undone_in_small_drawings():
+    stored = as_bytes(scenes(1, 8, 8, 1) / 255 * 4 - 2 + scenes(500, 8, 8, 1, seed=1) / 255 - 0.4)
+    assert share_found(stored, (stored[:30] / 255) ** 4) >= 0.95
+
+
+def test_a_normalised_probe_finds_its_vector_at_any_scale():
+    stored = 1e9 * np.random.default_rng(0).normal(size=(50, 1, 64, 1))
+    probes = stored / np.linalg.norm(stored, axis=2, keepdims=True)
+    assert Gallery(stored).find(probes).position.tolist() == list(range(50))
+
+
 def test_the_shift_is_reported(gallery):
     shifts = [[down, right] for down in (-2, 0, 1) for right in (-1, 0, 2)]
     found = gallery.find(np.array([np.roll(gallery.stored[2], by, (0, 1)) for by in shifts]))

@@ -4,10 +4,14 @@ The probe is cut into tiles. With no picture to go by, the best guess for a tile
 A picture that predicts the tile's n values with errors k times smaller makes them k^n times as
 likely, whatever the strength of the noise, and so earns n log k. Paint earns nothing, as a flat
 colour predicts it as well as any picture does. A tile may also be written off as hidden, at a fixed
-cost, so that what covers it cannot outvote the rest.
+cost, so that what covers it cannot outvote the rest. A black or white band along one side is scored
+apart from the rest, so that its edge is no evidence, and it can be written off as a whole.
 
 Values are levels: 0 to 255 for a picture. Evidence and costs are in nats.
 """
+
+import math
+from itertools import product
 
 import numpy as np
 
@@ -15,7 +19,6 @@ from ..arrays import Floats, Integers, Mask, Numbers
 
 WHITE, GREY = 255, 128
 ROUNDING = 0.5  # the error that even a perfect prediction is taken to have
-UNFADED = np.ones(1)
 
 TILE_COST = 5.0  # of writing a tile off
 TONE_COST = 8.0  # of fitting a brightness and a contrast
@@ -26,13 +29,20 @@ TONE_SHARE = 0.1  # of its evidence, that a picture pays for the greatest change
 # channel, this weight times the log of how much nearer it comes than an unrelated picture would.
 COLOUR_WEIGHT, UNRELATED_ERROR = 4.0, 40.0
 
+BAND_SHARES = 0.2, 0.8  # of the picture, that a painted band covers
+BAND_DEPTH = 0.13 * WHITE  # its greatest mean distance from black or white, as under noise of 0.3
+BAND_CONTRAST = 4.0  # with the rest, in standard errors
+
+_Z = np.linspace(-6, 6, 481)  # A table of the normal distribution saves importing SciPy.
+_SHARE_BELOW = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z])
+
 
 class Tiling:
     """A division into at most 16 tiles: a grid on a picture, or runs along a vector."""
 
     def __init__(self, rows: int, columns: int, channels: int) -> None:
         self.is_vector = rows == channels == 1
-        down, across = (min(max(side // 6, 1), 4) for side in (rows, columns))
+        down, across = (min(max(side // 6, 2 if side >= 8 else 1), 4) for side in (rows, columns))
         if self.is_vector:
             across = min(max(columns // 32, 1), 16)
         height, width = -(-rows // down), -(-columns // across)
@@ -54,21 +64,51 @@ class Tiling:
         return levels == 0 if self.is_vector else (levels < 0.5) | (levels > WHITE - 0.5)
 
 
-def evidence(probes: Floats, pictures: Numbers, tiling: Tiling) -> Floats:
+def painted_band(probe: Floats) -> Mask:
+    """Mark the rows or columns at one side of a probe that look painted black or white, if any."""
+    band, best = np.zeros((*probe.shape[:2], 1), np.bool_), 0.0
+    known = ~np.isnan(probe)
+    if not known.any():
+        return band
+    for depth in (np.where(known, probe, 0), np.where(known, WHITE - probe, 0)):
+        roots = np.sqrt(depth)  # which set paint further apart from a dark picture
+        least = BAND_CONTRAST * float(roots[known].std())
+        for axis, way in product((0, 1), (1, -1)):
+            n, depths, sums = (
+                each.sum(axis=(1 - axis, 2))[::way].cumsum() for each in (known, depth, roots)
+            )
+            share = n / n[-1]
+            contrast = (share * sums[-1] - sums) / np.sqrt(np.maximum(n * (1 - share), 1))
+            is_likely = (BAND_SHARES[0] < share) & (share < BAND_SHARES[1])
+            contrast *= is_likely & (depths < BAND_DEPTH * n)
+            if contrast.max() > max(best, least):
+                band[:], best = False, contrast.max()
+                band.swapaxes(0, axis)[::way][: contrast.argmax() + 1] = True
+    return band
+
+
+def evidence(probes: Floats, pictures: Numbers, tiling: Tiling, band: Mask) -> Floats:
     """Score each picture against its own probe, or all against one. NaN is unknown.
 
     Pure black and white may be damage or may be the picture, so the other values are also scored
     alone. Where the evidence is equal, the nearer picture scores higher.
+
+    Args:
+        band: the pixels that may be paint, as `painted_band` marks them.
     """
-    y, x = tiling.split(probes, np.nan), tiling.split(pictures, 0).astype(np.float32)
+    x, unknown = tiling.split(pictures, 0).astype(np.float32), np.float32(np.nan)
+    y = tiling.split(np.where(band, unknown, probes), np.nan)
     pure = tiling.is_pure(y)
-    fade = 1 - pure.sum(axis=(1, 2, 3)) / np.maximum(np.isfinite(y).sum(axis=(1, 2, 3)), 1)
-    everything = shades = _Comparison(y, x)
-    if pure.any():
-        shades = _Comparison(np.where(pure, np.float32(np.nan), y), x)
-    total = everything.best_fit(UNFADED if tiling.is_vector else fade[:, None])
-    alone = shades.best_fit(UNFADED) + (0 if tiling.is_vector else shades.colours())
-    return total + np.maximum(alone - PURE_COST, 0) - np.log1p(everything.distance.sum(axis=1))
+    everything = _Comparison(y, x)
+    shades = _Comparison(np.where(pure, unknown, y), x) if pure.any() else everything
+    total = everything.best_fit(may_be_clipped=not tiling.is_vector)
+    alone = shades.best_fit() + (0 if tiling.is_vector else shades.colours())
+    distance = everything.distance.sum(axis=1)
+    if band.any():
+        paint = _Comparison(tiling.split(np.where(band, probes, unknown), np.nan), x)
+        total += paint.best_fit(may_be_clipped=True)
+        distance += paint.distance.sum(axis=1)
+    return total + np.maximum(alone - PURE_COST, 0) - np.log1p(distance)
 
 
 class _Comparison:
@@ -81,7 +121,7 @@ class _Comparison:
     """
 
     def __init__(self, y: Floats, x: Floats) -> None:
-        known = ~np.isnan(y)
+        self._y, known = y, ~np.isnan(y)
         self.counts: Integers = known.sum(axis=3)
         self.n = self.counts.sum(axis=2)
         middle = np.maximum(self.counts - 1, 0)[..., None] // 2
@@ -99,20 +139,18 @@ class _Comparison:
             np.vecdot(a, b).sum(axis=2, dtype=float) for a, b in ((y, y), (x, y), (x, x))
         )
 
-    def best_fit(self, fade: Floats) -> Floats:
+    def best_fit(self, *, may_be_clipped: bool = False) -> Floats:
         """Return the evidence under the kind of damage that explains the probe best.
 
-        The kinds are Gaussian noise, the same with fading, outliers, and a change of tone.
-
-        Args:
-            fade: the share of values that are not pure. On average, clipped noise and salt and
-                pepper leave that share of a picture's contrast about grey.
+        The kinds are Gaussian noise, the same clipped at black and white, outliers, and a change
+        of tone.
         """
         n, size = self.n, self.n.sum(axis=1)
-        noisy = gain(n, self.yy, self._squared_errors(UNFADED, 0 * UNFADED))
-        faded = gain(n, self.yy, self._squared_errors(fade, GREY * (1 - fade)))
+        noisy = [self._squared_errors(np.ones(1), np.zeros(1))]
+        noisy += self._errors_after_clipping() if may_be_clipped else []
         outliers = gain(n, self.spread, self.distance, power=1) - self._laplace_handicap()
-        as_stored = with_hidden_tiles(np.array([noisy, faded, outliers])).sum(axis=2).max(axis=0)
+        gains = np.array([*(gain(n, self.yy, errors) for errors in noisy), outliers])
+        as_stored = with_hidden_tiles(gains).sum(axis=2).max(axis=0)
 
         slope, offset = self._best_tone()
         errors = self._squared_errors(slope, offset)
@@ -124,6 +162,28 @@ class _Comparison:
         change = np.minimum((np.abs(offset) / WHITE + np.abs(slope + offset / WHITE - 1))[:, 0], 1)
         kept = np.maximum(size - 2, 0) / np.maximum(size, 1) * (1 - TONE_SHARE * change)
         return np.maximum(as_stored, np.minimum(toned, kept * toned) - TONE_COST)
+
+    def _errors_after_clipping(self) -> list[Floats]:
+        """Return the squared errors of the picture as heavy noise leaves it on average, two ways.
+
+        Salt and pepper fades it towards grey, by the share of values that it makes pure. Clipped
+        Gaussian noise does much the same, but lifts a dark tile less than that would.
+        """
+        blacks, whites = (self._y < 0.5).sum(axis=3), (self._y > WHITE - 0.5).sum(axis=3)
+        if not (blacks.any() or whites.any()):
+            return []
+        size, counts = np.maximum(self.n.sum(axis=1), 1), np.maximum(self.counts, 1)
+        fade = (1 - (blacks + whites).sum(axis=(1, 2)) / size)[:, None]
+
+        # The pure shares say how much of the noise's variance is left, and so how strong it was.
+        ends = (np.interp(each / counts, _SHARE_BELOW, _Z) for each in (blacks, counts - whites))
+        left = ((counts - 1) * _clipped_normal(*ends)[1]).sum(axis=(1, 2))
+        noise = (np.sqrt(self.yy.sum(axis=1) / np.maximum(left, 1)) + ROUNDING)[:, None, None]
+        lift, _, unclipped = _clipped_normal(-self.x_mean / noise, (WHITE - self.x_mean) / noise)
+        return [
+            self._squared_errors(fade, GREY * (1 - fade)),
+            self._errors_about(self.x_mean + noise * lift, unclipped.mean(axis=2)),
+        ]
 
     def _laplace_handicap(self) -> Floats:
         """Return how much worse Laplace's distribution fits each tile than Gauss's, if it does."""
@@ -153,9 +213,21 @@ class _Comparison:
         return slope, y_centre - slope * x_centre
 
     def _squared_errors(self, slope: Floats, offset: Floats) -> Floats:
-        misses = self.y_mean - slope[..., None] * self.x_mean - offset[..., None]
+        return self._errors_about(slope[..., None] * self.x_mean + offset[..., None], slope)
+
+    def _errors_about(self, means: Floats, slope: Floats) -> Floats:
+        """Return the squared errors of a picture whose tiles have these means and contrasts."""
         within = self.yy - 2 * slope * self.xy + slope**2 * self.xx
-        return within + (self.counts * misses**2).sum(axis=2)
+        return within + (self.counts * (self.y_mean - means) ** 2).sum(axis=2)
+
+
+def _clipped_normal(low: Floats, high: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the mean and variance of a clipped standard normal value, and the share unclipped."""
+    below, above = np.interp(low, _Z, _SHARE_BELOW), np.interp(-high, _Z, _SHARE_BELOW)
+    at_low, at_high = (np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) for z in (low, high))
+    from_low, from_high = low * below + at_low, high * above - at_high
+    mean, between = from_low + from_high, 1 - below - above
+    return mean, low * from_low + high * from_high + between - mean**2, between
 
 
 def gain(n: Numbers | int, flat: Floats, errors: Floats, power: int = 2) -> Floats:

@@ -25,13 +25,14 @@ import numpy as np
 from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, exact_float
 from ..resizing import PictureShape, common_shape, resized
 from ..threads import thread_pool
-from .evidence import GREY, WHITE, Tiling, evidence, gain, with_hidden_tiles
+from .evidence import GREY, WHITE, Tiling, evidence, gain, painted_band, with_hidden_tiles
 from .search import Index, first_equals
 
 WORKING_PIXELS = 32 * 32, 64 * 64  # Larger pictures are shrunk to a size between these,
 WORKING_VALUES = 50_000 * 32 * 32 * 3  # at which all of them together have about so many values.
 
 VECTOR_PEAK = 2**18  # the level of the largest number among stored vectors
+FAINT = 0.01  # of the smallest stored vector: a probe below that has been scaled down
 LARGEST, LARGEST_EXACT = 2.0**50, 2**24  # levels that can be squared, and multiplied exactly
 BLOCK_VALUES = 2**20  # of pictures, or of a table of scores, that are worked on at once
 
@@ -48,8 +49,9 @@ LONG = 512  # A longer vector has enough edges to go by, and a sample gives its 
 LISTED = 5  # pictures, by each view
 LISTED_SHIFTS = 2  # by edges alone
 LISTED_BLURRED = 8
+LISTED_TONED = 2  # with another gamma
 BLUR = 1.2  # pixels
-CHANGE_COST = 15.0  # the evidence that shifting or blurring a picture must add
+CHANGE_COST = 15.0  # the evidence that a shift, a blur or another gamma must add
 
 
 class Found(NamedTuple):
@@ -198,7 +200,8 @@ class Gallery:
         )
         is_noise = np.abs(covariances).max(axis=0) < NOISE_CORRELATION * variance
         # Only the right picture foretells the detail that the probe's own thumbnail leaves out.
-        detail = (np.vecdot(values, values) - np.vecdot(means**2, pixels)) / (size - len(pixels))
+        detail = np.vecdot(values, values) - np.vecdot(means**2, pixels)
+        detail /= max(size - len(pixels), 1)  # An 8x8 picture is its own thumbnail.
         has_detail = gain(size, size * detail, size * variance) > THUMBNAIL_LEAD
         return np.where(leads & is_noise & has_detail & (variance < LIGHT_NOISE**2), first, NONE)
 
@@ -206,39 +209,50 @@ class Gallery:
 
     def _weigh(self, probes: Numbers) -> Integers:
         """Return a row for each probe: its winner, its rival, and the two parts of its shift."""
-        levels = self._levels(probes).astype(np.float32)
+        levels = self._levels(self._magnified(probes) if self.is_vector else probes)
+        levels = levels.astype(np.float32)
         lists, moves = [self._list_by_squares(levels)], np.empty((len(probes), 0, 3), int)
+        bands = np.zeros((*levels.shape[:3], 1), np.bool_)
         if self.reach:
-            edges = _edges(levels)
+            edges, bands = _edges(levels), np.array(list(map(painted_band, levels)))
+            if (painted := bands.any(axis=(1, 2, 3))).any():
+                unpainted = np.where(bands, np.float32(np.nan), levels)[painted]
+                lists.append(lists[0].copy())
+                lists[-1][painted] = self._list_by_squares(unpainted)
             lists.append(self._edge_index.shortlists(edges.reshape(len(edges), -1), LISTED))
             moves = self._moves_by_edges(edges)
         else:
             lists.append(self._list_by_manhattan(levels))
-        return np.array(list(map(self._choose, levels, np.hstack(lists), moves)))
+        return np.array(list(map(self._choose, levels, bands, np.hstack(lists), moves)))
 
-    def _choose(self, probe: Floats, listed: Indices, moves: Integers) -> tuple[int, ...]:
+    def _choose(
+        self, probe: Floats, band: Mask, listed: Indices, moves: Integers
+    ) -> tuple[int, ...]:
         """Return the winner, its rival and its shift, by the evidence for each trial.
 
-        The trials are the `listed` pictures, the best of them blurred, and the `moves`, which are
-        rows of a picture and a shift.
+        The trials are the `listed` pictures, the best of them blurred or with another gamma, and
+        the `moves`, which are rows of a picture and a shift.
         """
         if np.isnan(probe).all():
             return NONE, NONE, 0, 0
         listed = np.unique(listed)
         pictures, trials = self._pictures(listed), np.outer(listed, (1, 0, 0))
-        scores = evidence(probe[None], pictures, self._tiling)
+        scores = evidence(probe[None], pictures, self._tiling, band)
         if self.reach:
             likely = np.argsort(-scores, kind="stable")[:LISTED_BLURRED]
             moves = np.vstack([moves, self._moves_by_shades(probe, listed, pictures)])
-            changes = np.vstack([trials[likely], moves])
+            toned = _with_gamma(pictures, probe)
+            errors = np.nansum(np.square(toned - probe), axis=(1, 2, 3))
+            fitting = np.argsort(errors, kind="stable")[:LISTED_TONED]
+            changes = np.vstack([trials[likely], trials[fitting], moves])
             # The picture moves and the probe stays, so that every trial has the same tiles.
             moved = [
                 _moved_back(picture.T.astype(np.float32), -shift[::-1], np.nan).T
                 for picture, shift in zip(self._pictures(moves[:, 0]), moves[:, 1:], strict=True)
             ]
-            xs = np.vstack([_blurred(pictures[likely]), np.array(moved)])
+            xs = np.vstack([_blurred(pictures[likely]), toned[fitting], moved])
             ys, xs = np.where(np.isnan(xs), np.float32(np.nan), probe), np.nan_to_num(xs)
-            changed = evidence(ys, xs, self._tiling) - CHANGE_COST
+            changed = evidence(ys, xs, self._tiling, band) - CHANGE_COST
             changed[np.isnan(ys).all(axis=(1, 2, 3))] = -np.inf
             scores, trials = np.append(scores, changed), np.vstack([trials, changes])
         best = trials[scores == scores.max()]
@@ -347,6 +361,14 @@ class Gallery:
         levels = np.multiply(pictures, WHITE, dtype=np.float32)
         return levels.clip(0, WHITE, out=levels)
 
+    def _magnified(self, vectors: Numbers) -> Floats:
+        """Scale up probes that are far smaller than any stored vector, and would round to 0."""
+        peaks = np.fmax.reduce(np.abs(vectors, dtype=float), axis=2, keepdims=True)
+        is_faint = (peaks > 0) & (peaks < FAINT * self._least_peak)
+        return np.where(
+            is_faint, vectors / np.where(is_faint, peaks, 1) * self._least_peak, vectors
+        )
+
     def _pictures(self, positions: Indices | slice) -> Numbers:
         return self._levels(self.stored[self._distinct[positions]])
 
@@ -374,6 +396,10 @@ class Gallery:
     @cached_property
     def _vector_scale(self) -> np.float64:
         return np.float64(VECTOR_PEAK) / (float(np.abs(self.stored).max()) or 1)
+
+    @cached_property
+    def _least_peak(self) -> float:
+        return float(np.abs(self.stored).max(axis=2).min())
 
     @cached_property
     def _tiles(self) -> Integers:
@@ -457,6 +483,18 @@ def _blurred(pictures: Numbers) -> Floats:
     down, across = map(_blurring, pictures.shape[1:3])
     planes = pictures.transpose(0, 3, 1, 2).astype(np.float32, order="C")
     return (down.T @ planes @ across).transpose(0, 2, 3, 1)
+
+
+def _with_gamma(pictures: Numbers, probe: Floats) -> Floats:
+    """Raise each picture to the power that brings its middle shades nearest to the probe's."""
+    x, y = pictures / np.float32(WHITE), probe / np.float32(WHITE)
+    in_both = (x > 0) & (x < 1) & (y > 0) & (y < 1)
+    log_x, log_y = (np.log(np.where(in_both, each, 1)) for each in (x, y))
+    weighted = np.where(in_both, y**2, 0) * log_x  # Rounding spoils the log of a dark shade.
+    xy, xx = (
+        (weighted * logs).sum(axis=(1, 2, 3), keepdims=True) + 1e-9 for logs in (log_y, log_x)
+    )
+    return WHITE * x ** (xy / xx)
 
 
 @cache
