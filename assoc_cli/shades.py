@@ -255,7 +255,7 @@ def as_stack(array: Numbers, like: Shades | None = None) -> Numbers:
         return array[None] if is_in_proportion and not is_flattened else array[:, None]
     if array.ndim == 3:
         is_one = array.shape[2] == 3 and array.shape[1] >= 8  # too narrow for a stack of greys
-        if like is not None and array.shape[2] == 3:
+        if like is not None and array.shape[2] in ((3,) if like.is_vector else (1, 3, 4)):
             is_one = array.shape[1:] != like.shape
         return array[None] if is_one else array
     return array.reshape(-1, 1, array.shape[-1]) if array.ndim < 3 else array
