@@ -415,7 +415,7 @@ def test_figures_show_the_real_colours(album):
 
 def test_one_probe_with_an_axis_of_channels_is_not_read_as_a_stack_of_strips():
     greys = np.random.default_rng(0).integers(256, size=(5, 16, 20), dtype=np.uint8)
-    network = train(greys, model="continuous")
+    network = ac.train(greys, model="continuous")
     assert network.recall(greys[3, ..., None]).matches == ["4"]
-    with pytest.raises(AssocError, match="leave out any alpha"):
+    with pytest.raises(ac.AssocError, match="leave out any alpha"):
         network.recall(np.dstack([greys[3]] * 4))
