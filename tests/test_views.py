@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 
 from assoc_cli.arrays import NONE
-from assoc_cli.nearest.views import Gallery, working_shape
+from assoc_cli.nearest.views import PictureIndex, working_shape
 from assoc_cli.resizing import resized
 from assoc_cli.threads import on_one_core
 
@@ -70,21 +70,21 @@ def damaged(pictures, name):
 
 
 @pytest.fixture(scope="module", params=[(150, 32, 32, 3), (3, 37, 50, 1)], ids=["many", "few"])
-def gallery(request):
-    return Gallery(scenes(*request.param))
+def index(request):
+    return PictureIndex(scenes(*request.param))
 
 
 @pytest.mark.parametrize("name", DAMAGES)
-def test_a_damaged_picture_comes_back(gallery, name):
-    probes = damaged(gallery.stored[:8], name)
-    found = gallery.find(probes)
+def test_a_damaged_picture_comes_back(index, name):
+    probes = damaged(index.stored[:8], name)
+    found = index.find(probes)
     assert found.position.tolist() == list(range(len(probes)))
     assert (found.rival == NONE).all()
     assert found.shift.any() == (name == "shift")
 
 
 def share_found(stored, probes):
-    return (Gallery(stored).find(as_bytes(probes)).position == np.arange(len(probes))).mean()
+    return (PictureIndex(stored).find(as_bytes(probes)).position == np.arange(len(probes))).mean()
 
 
 @pytest.mark.parametrize("hidden", [np.s_[:, 12:], np.s_[:, :, :12]], ids=["lower", "left"])
@@ -119,21 +119,21 @@ def test_a_strong_gamma_is_undone_in_small_drawings():
 def test_a_normalised_probe_finds_its_vector_at_any_scale():
     stored = 1e9 * np.random.default_rng(0).normal(size=(50, 1, 64, 1))
     probes = stored / np.linalg.norm(stored, axis=2, keepdims=True)
-    assert Gallery(stored).find(probes).position.tolist() == list(range(50))
+    assert PictureIndex(stored).find(probes).position.tolist() == list(range(50))
 
 
-def test_the_shift_is_reported(gallery):
+def test_the_shift_is_reported(index):
     shifts = [[down, right] for down in (-2, 0, 1) for right in (-1, 0, 2)]
-    found = gallery.find(np.array([np.roll(gallery.stored[2], by, (0, 1)) for by in shifts]))
+    found = index.find(np.array([np.roll(index.stored[2], by, (0, 1)) for by in shifts]))
     assert (found.position == 2).all()
     assert found.shift.tolist() == shifts
 
 
-def test_unknown_pixels_have_no_say(gallery):
-    shades = (gallery.stored[:3] / 255).astype(np.float32)
+def test_unknown_pixels_have_no_say(index):
+    shades = (index.stored[:3] / 255).astype(np.float32)
     sparse = speckled(shades, 0.97, [np.nan], np.random.default_rng(0))
     probes = np.vstack([half(shades, np.nan), sparse, np.nan * shades[:1]]).astype(np.float32)
-    assert gallery.find(probes).position.tolist() == [0, 1, 2, 0, 1, 2, NONE]
+    assert index.find(probes).position.tolist() == [0, 1, 2, 0, 1, 2, NONE]
 
 
 def test_an_answer_depends_on_neither_the_batch_nor_the_cores():
@@ -142,9 +142,9 @@ def test_an_answer_depends_on_neither_the_batch_nor_the_cores():
     strangers = scenes(40, 16, 16, seed=5) / 255  # Their answers hang on small differences.
     probes = np.vstack([strangers, rng.normal(stored[:40] / 255, 0.15), half(strangers, np.nan)])
     probes = rng.permutation(probes.clip(0, 1).astype(np.float32))
-    gallery = Gallery(stored)
-    together = np.column_stack(gallery.find(probes))
-    alone = [np.column_stack(on_one_core(gallery.find, probe[None])) for probe in probes[::3]]
+    index = PictureIndex(stored)
+    together = np.column_stack(index.find(probes))
+    alone = [np.column_stack(on_one_core(index.find, probe[None])) for probe in probes[::3]]
     assert np.array_equal(together[::3], np.vstack(alone))
 
 
@@ -164,7 +164,7 @@ def twins(rivals):
 def test_a_stored_picture_gives_itself_among_twins(rivals, stored_as, given_as):
     pictures = twins(rivals)
     forms = {np.uint8: pictures, np.float32: pictures / np.float32(255)}
-    found = Gallery(forms[stored_as]).find(forms[given_as])
+    found = PictureIndex(forms[stored_as]).find(forms[given_as])
     assert found.position.tolist() == list(range(len(pictures)))
     assert (found.rival == NONE).all()
 
@@ -175,15 +175,15 @@ def test_a_stored_picture_gives_itself_among_twins(rivals, stored_as, given_as):
 )
 def test_twins_in_brightness_or_colour_are_told_apart_after_damage(rivals, name):
     stored = np.delete(twins(rivals), slice(9, 17), axis=0)
-    assert Gallery(stored).find(damaged(stored[:4], name)).position.tolist() == [0, 1, 2, 3]
+    assert PictureIndex(stored).find(damaged(stored[:4], name)).position.tolist() == [0, 1, 2, 3]
 
 
 def test_duplicates_count_as_the_first_of_them():
     stored = scenes(3)[[0, 1, 0, 2, 1]]
-    gallery = Gallery(stored)
-    assert gallery.originals.tolist() == [0, 1, 0, 3, 1]
+    index = PictureIndex(stored)
+    assert index.originals.tolist() == [0, 1, 0, 3, 1]
     for probes in (stored, damaged(stored, "half black")):
-        found = gallery.find(probes)
+        found = index.find(probes)
         assert found.position.tolist() == [0, 1, 0, 3, 1]
         assert (found.rival == NONE).all()
 
@@ -192,7 +192,7 @@ def test_duplicates_count_as_the_first_of_them():
 def test_pictures_that_differ_only_where_the_probe_is_unknown_tie(count):
     stored = scenes(count)
     stored[3, :16] = stored[1, :16]
-    found = Gallery(stored).find(half(stored[2:4] / np.float32(255), np.nan))
+    found = PictureIndex(stored).find(half(stored[2:4] / np.float32(255), np.nan))
     assert found.position.tolist() == [2, 1]
     assert found.rival.tolist() == [NONE, 3]
 
@@ -206,14 +206,14 @@ def test_any_shape_and_count_works(shape, count):
     stored.reshape(count, -1)[:, 0] = 10 + 2 * np.arange(count)
     scale = 1 if shape == (1, 1, 1) else 255
     probes = ((stored[:2] + 0.2) / scale).astype(np.float32)
-    gallery = Gallery(stored)
-    assert gallery.find(probes).position.tolist() == list(range(len(probes)))
-    assert gallery.find(probes[:0]).shift.shape == (0, 2)
+    index = PictureIndex(stored)
+    assert index.find(probes).position.tolist() == list(range(len(probes)))
+    assert index.find(probes[:0]).shift.shape == (0, 2)
 
 
 def test_probes_of_another_shape_are_refused():
     with pytest.raises(ValueError, match="32, 31, 3"):
-        Gallery(scenes(2)).find(scenes(1, 32, 31))
+        PictureIndex(scenes(2)).find(scenes(1, 32, 31))
 
 
 @pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
@@ -223,8 +223,8 @@ def test_vectors_of_any_scale_come_back(scale):
     x, left = stored[:5], np.arange(100)[:, None] < 50
     probes = [rng.normal(x, 0.7), 1000 * x, x / 1000, x * left, np.where(left, x, np.nan)]
     probes.append(np.where(rng.random(x.shape) < 0.2, 50, x))
-    gallery = Gallery((scale * stored).astype(np.float32))
-    found = gallery.find((scale * np.vstack(probes)).astype(np.float32))
+    index = PictureIndex((scale * stored).astype(np.float32))
+    found = index.find((scale * np.vstack(probes)).astype(np.float32))
     assert found.position.tolist() == list(range(5)) * len(probes)
     assert not found.shift.any()
 
@@ -239,15 +239,15 @@ def test_under_strong_noise_it_is_about_as_good_as_the_best_distance():
         for name in ("cosine", "euclidean", "cityblock")
     ]
     assert 0.3 < max(rates) < 1
-    assert np.mean(Gallery(stored).find(probes).position == range(100)) > max(rates) - 0.05
+    assert np.mean(PictureIndex(stored).find(probes).position == range(100)) > max(rates) - 0.05
 
 
 def test_a_small_job_does_not_load_numba():
     code = """
 import sys, numpy as np
-from assoc_cli.nearest.views import Gallery
+from assoc_cli.nearest.views import PictureIndex
 stored = np.random.default_rng(0).integers(0, 256, (200, 32, 32, 3), np.uint8)
-assert Gallery(stored).find(np.roll(stored[:5], 1, 1)).position.tolist() == [0, 1, 2, 3, 4]
+assert PictureIndex(stored).find(np.roll(stored[:5], 1, 1)).position.tolist() == [0, 1, 2, 3, 4]
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -280,26 +280,26 @@ def large():
     pictures.append(pictures[0].copy())
     pictures[3][100, 100] += 1
     shape = working_shape([picture.shape for picture in pictures])
-    return pictures, shape, Gallery(resized(pictures, shape))
+    return pictures, shape, PictureIndex(resized(pictures, shape))
 
 
 def test_large_pictures_give_themselves(large):
-    pictures, shape, gallery = large
-    assert [gallery.find(resized([x], shape)).position[0] for x in pictures] == [0, 1, 2, 3]
+    pictures, shape, index = large
+    assert [index.find(resized([x], shape)).position[0] for x in pictures] == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("name", DAMAGES)
 def test_large_pictures_of_mixed_sizes_come_back(large, name):
-    pictures, shape, gallery = large
+    pictures, shape, index = large
     probes = resized([damaged(picture[None], name)[0] for picture in pictures[:3]], shape)
-    assert (gallery.find(probes).position % 3).tolist() == [0, 1, 2]
+    assert (index.find(probes).position % 3).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("shades", [[0], [0, 1], [np.nan]])
 def test_shrinking_does_not_blend_in_speckles_or_unknown_pixels(large, shades):
-    pictures, shape, gallery = large
+    pictures, shape, index = large
     probe = speckled(pictures[0][None] / 255, 0.7, shades, np.random.default_rng(0))
-    assert np.abs(resized(probe, shape)[0] - gallery.stored[0]).mean() < 0.01
+    assert np.abs(resized(probe, shape)[0] - index.stored[0]).mean() < 0.01
 
 
 def test_shrinking_keeps_the_black_and_white_of_a_drawing_and_what_is_hidden():

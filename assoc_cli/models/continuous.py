@@ -36,7 +36,7 @@ from ..dynamics.settings import Dynamics
 from ..dynamics.trace import SingleRun, Trace, thinned
 from ..errors import AssocError, Damaged, check_range, counted
 from ..nearest.search import answer_kinds, first_equals
-from ..nearest.views import Gallery, at_working_size
+from ..nearest.views import PictureIndex, at_working_size
 from ..network import Layer, Training
 from ..patterns import Patterns, shape_text
 from ..shades import Shades
@@ -174,9 +174,9 @@ class ContinuousMemory(OneStep):
         return cast(Shades, probes.shades).states(self.space.frame)
 
     def run(self, starts: States, dynamics: Dynamics, streams: Integers | None = None) -> Retrieval:
-        gallery = self._gallery
-        probes = at_working_size(starts.reshape(-1, *self.space.frame), gallery.stored.shape[1:])
-        winners, rivals, _ = gallery.find(probes)
+        index = self._index
+        probes = at_working_size(starts.reshape(-1, *self.space.frame), index.stored.shape[1:])
+        winners, rivals, _ = index.find(probes)
         kinds = self._kinds
         arrived = (winners != NONE) & ((rivals == NONE) | (kinds[rivals] == kinds[winners]))
         winners = winners.clip(0)
@@ -199,7 +199,7 @@ class ContinuousMemory(OneStep):
         return Retrieval(
             *(self.states, starts, dynamics.clamp, winners, stops, states, steps.copy),
             arrived=arrived,
-            originals=gallery.originals,
+            originals=index.originals,
             restore=restore,
         )
 
@@ -235,14 +235,14 @@ class ContinuousMemory(OneStep):
         return own.with_pictures(pictures)
 
     @cached_property
-    def _gallery(self) -> Gallery:
-        return Gallery(at_working_size(self.states.reshape(-1, *self.space.frame)))
+    def _index(self) -> PictureIndex:
+        return PictureIndex(at_working_size(self.states.reshape(-1, *self.space.frame)))
 
     @cached_property
     def _kinds(self) -> Indices:
         """A number for each pattern, which those of one class share."""
         classes = self.patterns.classes
-        return answer_kinds(self.patterns, self.states) if classes else self._gallery.originals
+        return answer_kinds(self.patterns, self.states) if classes else self._index.originals
 
 
 class Softmax(ContinuousMemory):

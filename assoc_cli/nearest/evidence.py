@@ -1,13 +1,15 @@
-"""How strongly a damaged probe speaks for a picture, as a log-likelihood ratio.
+"""The evidence that a damaged probe came from a picture, as a log-likelihood ratio.
 
 The probe is cut into tiles. With no picture to go by, the best guess for a tile is one flat colour.
 A picture that predicts the tile's n values with errors k times smaller makes them k^n times as
-likely, whatever the strength of the noise, and so earns n log k. Paint earns nothing, as a flat
-colour predicts it as well as any picture does. A tile may also be written off as hidden, at a fixed
-cost, so that what covers it cannot outvote the rest. A black or white band along one side is scored
-apart from the rest, so that its edge is no evidence, and it can be written off as a whole.
+likely, whatever the strength of the noise, and so earns n log k. A painted-over tile earns nothing,
+as a flat colour predicts it as well as any picture does. A tile may also be written off as hidden,
+at a fixed cost, so that what covers it cannot outvote the rest. A black or white band along one
+side is scored apart from the rest, so that its edge is no evidence, and it can be written off as a
+whole.
 
-Values are levels: 0 to 255 for a picture. Evidence and costs are in nats.
+Values are levels: 0 to 255 for a picture. A value is pure if it is exactly black or white. Tone is
+brightness and contrast. Evidence and costs are in nats.
 """
 
 import math
@@ -25,7 +27,7 @@ TONE_COST = 8.0  # of fitting a brightness and a contrast
 PURE_COST = 20.0  # of setting pure black and white aside
 TONE_SHARE = 0.1  # of its evidence, that a picture pays for the greatest change of tone
 
-# A flat colour is chosen with hindsight, so a picture earns more for foretelling one: in each
+# A flat colour is chosen with hindsight, so a picture earns more for predicting one: in each
 # channel, this weight times the log of how much nearer it comes than an unrelated picture would.
 COLOUR_WEIGHT, UNRELATED_ERROR = 4.0, 40.0
 
@@ -158,7 +160,7 @@ class _Comparison:
             with_hidden_tiles(gain(n, self.yy, errors)).sum(axis=1),
             gain(size, self.yy.sum(axis=1), errors.sum(axis=1)),  # equally noisy throughout
         )
-        # Any two values can be fitted. Of twins that fit alike, the one that changes least wins.
+        # Any two values can be fitted. Among pictures that fit alike, the least change wins.
         change = np.minimum((np.abs(offset) / WHITE + np.abs(slope + offset / WHITE - 1))[:, 0], 1)
         kept = np.maximum(size - 2, 0) / np.maximum(size, 1) * (1 - TONE_SHARE * change)
         return np.maximum(as_stored, np.minimum(toned, kept * toned) - TONE_COST)
@@ -193,13 +195,13 @@ class _Comparison:
         return self.n * np.maximum(np.log(laplace / gauss), 0)
 
     def colours(self) -> Floats:
-        """Return what the picture earns for foretelling the colour of each tile."""
+        """Return what the picture earns for predicting the colour of each tile."""
         error = self.distance / np.maximum(self.n, 1) + ROUNDING
         nearness = np.maximum(np.log(UNRELATED_ERROR / error), 0)
         return COLOUR_WEIGHT * ((self.counts > 0).sum(axis=2) * nearness).sum(axis=1)
 
     def _best_tone(self) -> tuple[Floats, Floats]:
-        """Fit y = slope x + offset by least squares. A negative is not the picture."""
+        """Fit y = slope x + offset by least squares. The slope is kept from going below 0."""
 
         def total(per_channel: Floats) -> Floats:
             return (self.counts * per_channel).sum(axis=(1, 2))[:, None]

@@ -10,6 +10,9 @@ needs no rivals and no mask, but is too slow to work out for every picture. A se
 3. For any other probe, matrix products list a few likely pictures, and a few likely shifts.
 4. The one with the most evidence wins.
 
+A view is a reduced form of a picture. Levels are its values on a scale from 0 to 255. A value is
+pure if it is exactly black or white, as damage often leaves it. A move is a picture with a shift.
+
 Whatever is worked out for several probes at once is exact, in whole numbers, so that no answer
 depends on the batch or on the number of cores.
 """
@@ -22,7 +25,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, exact_float
+from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, exact_float, row_blocks
 from ..resizing import PictureShape, common_shape, resized
 from ..threads import thread_pool
 from .evidence import GREY, WHITE, Tiling, evidence, gain, painted_band, with_hidden_tiles
@@ -69,19 +72,19 @@ class Found(NamedTuple):
 
 
 def working_shape(shapes: Sequence[PictureShape]) -> PictureShape:
-    """Choose the small shape at which a gallery holds pictures of these shapes."""
+    """Choose the small shape at which a `PictureIndex` holds pictures of these shapes."""
     return common_shape(shapes, *WORKING_PIXELS, WORKING_VALUES)
 
 
 def at_working_size(pictures: Numbers, shape: tuple[int, ...] | None = None) -> Numbers:
-    """Shrink a stack of pictures for a gallery, or of probes to the `shape` that it has."""
+    """Shrink a stack of pictures for an index, or of probes to that index's `shape`."""
     rows, columns, channels = shape or working_shape([pictures.shape[1:]] * len(pictures))
     if pictures.shape[1:] == (rows, columns, channels):
         return pictures
     return resized(pictures, (rows, columns, channels))
 
 
-class Gallery:
+class PictureIndex:
     """Stored pictures, and the views of them that searches need, each built on first use.
 
     Args:
@@ -94,9 +97,9 @@ class Gallery:
         self._tiling = Tiling(*stored.shape[1:])
         self.is_vector = self._tiling.is_vector
         self._middle = 0 if self.is_vector else GREY
-        self._height = max(1, BLOCK_VALUES // stored[0].size)
+        self._block_height = max(1, BLOCK_VALUES // stored[0].size)
         short, long = sorted(stored.shape[1:3])
-        self.reach = min(max(-(-long // 16), 2), short // 4) if short >= THUMBNAIL_SIDE else 0
+        self.max_shift = min(max(-(-long // 16), 2), short // 4) if short >= THUMBNAIL_SIDE else 0
         """The largest shift that is looked for, in pixels along each axis."""
 
     def find(self, probes: Numbers) -> Found:
@@ -109,26 +112,26 @@ class Gallery:
         def run(
             step: Callable[[Numbers], Integers], height: int, *views: str
         ) -> Iterator[tuple[Indices, Integers]]:
-            """Yield blocks of the probes that are still open, each with the step's result."""
+            """Run a step on the probes that have no winner yet, and yield each block's result."""
             (rows,) = (position == NONE).nonzero()
-            blocks = [rows[start : start + height] for start in range(0, len(rows), height)]
+            blocks = [rows[block] for block in row_blocks(len(rows), height)]
             for view in views if blocks else ():
                 getattr(self, view)  # Build it here, or every thread would.
             with thread_pool(lambda block: step(probes[block])) as each:
                 yield from zip(blocks, each(blocks), strict=True)
 
-        height = min(256, self._height)
+        height = min(256, self._block_height)
         for rows, winners in run(self._copies, height, "_by_digest", "_glimpses"):
             position[rows] = winners
-        edges = ("_edge_index",) if self.reach else ()
-        if self.reach and len(self._distinct) >= FEWEST_RIVALS:
+        edges = ("_edge_index",) if self.max_shift else ()
+        if self.max_shift and len(self._distinct) >= FEWEST_RIVALS:
             for rows, winners in run(self._clear_cases, height, "_thumbnails", *edges):
                 position[rows] = winners
         elif self.is_vector and self.stored[0].size > LONG and len(self._distinct) >= FEWEST_RIVALS:
             for rows, winners in run(self._clear_vectors, height, "_edge_index"):
                 position[rows] = winners
         height = min(height, 64, max(16, BLOCK_VALUES // len(self.stored)))
-        for rows, found in run(self._weigh, height, "_tiles", *edges):
+        for rows, found in run(self._by_evidence, height, "_tiles", *edges):
             position[rows], rival[rows], shift[rows] = found[:, 0], found[:, 1], found[:, 2:]
         positions = np.append(self._distinct, NONE)
         return Found(positions[position], positions[rival], shift)
@@ -199,7 +202,7 @@ class Gallery:
             for lag in (0, channels, columns * channels)
         )
         is_noise = np.abs(covariances).max(axis=0) < NOISE_CORRELATION * variance
-        # Only the right picture foretells the detail that the probe's own thumbnail leaves out.
+        # Only the right picture predicts the detail that the probe's own thumbnail leaves out.
         detail = np.vecdot(values, values) - np.vecdot(means**2, pixels)
         detail /= max(size - len(pixels), 1)  # An 8x8 picture is its own thumbnail.
         has_detail = gain(size, size * detail, size * variance) > THUMBNAIL_LEAD
@@ -207,13 +210,13 @@ class Gallery:
 
     # Steps 3 and 4
 
-    def _weigh(self, probes: Numbers) -> Integers:
+    def _by_evidence(self, probes: Numbers) -> Integers:
         """Return a row for each probe: its winner, its rival, and the two parts of its shift."""
         levels = self._levels(self._magnified(probes) if self.is_vector else probes)
         levels = levels.astype(np.float32)
         lists, moves = [self._list_by_squares(levels)], np.empty((len(probes), 0, 3), int)
         bands = np.zeros((*levels.shape[:3], 1), np.bool_)
-        if self.reach:
+        if self.max_shift:
             edges, bands = _edges(levels), np.array(list(map(painted_band, levels)))
             if (painted := bands.any(axis=(1, 2, 3))).any():
                 unpainted = np.where(bands, np.float32(np.nan), levels)[painted]
@@ -228,24 +231,24 @@ class Gallery:
     def _choose(
         self, probe: Floats, band: Mask, listed: Indices, moves: Integers
     ) -> tuple[int, ...]:
-        """Return the winner, its rival and its shift, by the evidence for each trial.
+        """Return the winner, its rival and its shift, by the evidence for each candidate.
 
-        The trials are the `listed` pictures, the best of them blurred or with another gamma, and
-        the `moves`, which are rows of a picture and a shift.
+        The candidates are the `listed` pictures, the best of them blurred or with another gamma,
+        and the `moves`, which are rows of a picture and a shift.
         """
         if np.isnan(probe).all():
             return NONE, NONE, 0, 0
         listed = np.unique(listed)
-        pictures, trials = self._pictures(listed), np.outer(listed, (1, 0, 0))
+        pictures, candidates = self._pictures(listed), np.outer(listed, (1, 0, 0))
         scores = evidence(probe[None], pictures, self._tiling, band)
-        if self.reach:
+        if self.max_shift:
             likely = np.argsort(-scores, kind="stable")[:LISTED_BLURRED]
             moves = np.vstack([moves, self._moves_by_shades(probe, listed, pictures)])
             toned = _with_gamma(pictures, probe)
             errors = np.nansum(np.square(toned - probe), axis=(1, 2, 3))
             fitting = np.argsort(errors, kind="stable")[:LISTED_TONED]
-            changes = np.vstack([trials[likely], trials[fitting], moves])
-            # The picture moves and the probe stays, so that every trial has the same tiles.
+            changes = np.vstack([candidates[likely], candidates[fitting], moves])
+            # The picture moves and the probe stays, so that every candidate has the same tiles.
             moved = [
                 _moved_back(picture.T.astype(np.float32), -shift[::-1], np.nan).T
                 for picture, shift in zip(self._pictures(moves[:, 0]), moves[:, 1:], strict=True)
@@ -254,8 +257,8 @@ class Gallery:
             ys, xs = np.where(np.isnan(xs), np.float32(np.nan), probe), np.nan_to_num(xs)
             changed = evidence(ys, xs, self._tiling, band) - CHANGE_COST
             changed[np.isnan(ys).all(axis=(1, 2, 3))] = -np.inf
-            scores, trials = np.append(scores, changed), np.vstack([trials, changes])
-        best = trials[scores == scores.max()]
+            scores, candidates = np.append(scores, changed), np.vstack([candidates, changes])
+        best = candidates[scores == scores.max()]
         winner, down, right = best[best[:, 0].argmin()]
         return winner, min(set(best[:, 0]) - {winner}, default=NONE), down, right
 
@@ -318,7 +321,7 @@ class Gallery:
         size = levels[0].size
         sample = np.linspace(0, size - 1, min(size, LONG)).astype(int)
         rows = np.nan_to_num(levels).reshape(-1, size).take(sample, axis=1)
-        distances = self._view(
+        distances = self._for_all_pictures(
             lambda block: cdist(block.reshape(-1, size).take(sample, axis=1), rows, "cityblock")
         )
         return _highest(-distances.T, LISTED)
@@ -336,9 +339,9 @@ class Gallery:
 
     def _moves_by_shades(self, probe: Floats, listed: Indices, pictures: Numbers) -> Integers:
         """List those of the `listed` pictures, with shifts, that correlate best with the probe."""
-        padded = np.pad(_brightness(probe), self.reach, constant_values=np.nan)
+        padded = np.pad(_brightness(probe), self.max_shift, constant_values=np.nan)
         windows = np.lib.stride_tricks.sliding_window_view(padded, probe.shape[:2])
-        ys = windows[*(self._shifts + self.reach).T].reshape(len(self._shifts), -1)
+        ys = windows[*(self._shifts + self.max_shift).T].reshape(len(self._shifts), -1)
         known = (~np.isnan(ys)).astype(np.float32)
         n = np.maximum(known.sum(axis=1, keepdims=True), 1)
         ys[known == 0] = 0
@@ -372,10 +375,10 @@ class Gallery:
     def _pictures(self, positions: Indices | slice) -> Numbers:
         return self._levels(self.stored[self._distinct[positions]])
 
-    def _view(self, of: Callable[[Numbers], Numbers]) -> Numbers:
+    def _for_all_pictures(self, of: Callable[[Numbers], Numbers]) -> Numbers:
         """Apply a function to the levels of all the pictures, a few at a time."""
-        starts = range(0, len(self._distinct), self._height)
-        return np.concatenate([of(self._pictures(slice(at, at + self._height))) for at in starts])
+        blocks = row_blocks(len(self._distinct), self._block_height)
+        return np.concatenate([of(self._pictures(block)) for block in blocks])
 
     @cached_property
     def _distinct(self) -> Indices:
@@ -410,22 +413,22 @@ class Gallery:
             split = self._tiling.split(centred.astype(np.int32 if self.is_vector else np.int8), 0)
             return split.reshape(*split.shape[:2], -1)
 
-        return self._view(tiles).swapaxes(0, 1)
+        return self._for_all_pictures(tiles).swapaxes(0, 1)
 
     @cached_property
     def _edge_index(self) -> Index:
-        """An index holds no zeros, so where a stored picture is level it counts as falling."""
-        signs = self._view(lambda levels: np.sign(2 * _edges(levels) - 1))
+        """The signs of the stored edges. An `Index` holds no zeros, so flat counts as falling."""
+        signs = self._for_all_pictures(lambda levels: np.sign(2 * _edges(levels) - 1))
         return Index(signs.reshape(len(signs), -1))
 
     @cached_property
     def _thumbnails(self) -> tuple[Floats, Floats]:
-        small = self._view(lambda levels: _thumbnails(_block_means(levels)[0]))
+        small = self._for_all_pictures(lambda levels: _thumbnails(_block_means(levels)[0]))
         return small, np.square(small).sum(axis=1) / 2
 
     @cached_property
     def _shifts(self) -> Integers:
-        steps = range(-self.reach, self.reach + 1)
+        steps = range(-self.max_shift, self.max_shift + 1)
         return np.array([shift for shift in product(steps, steps) if any(shift)])
 
 
@@ -449,7 +452,7 @@ def _brightness(levels: Numbers) -> Numbers:
 def _edges(levels: Numbers) -> Cells:
     """Return (B, 2, rows, columns): whether brightness rises downwards, and to the right.
 
-    It is 0 where the picture is level or unknown, so that paint has no say.
+    It is 0 where the picture is flat or unknown, so that a painted-over patch does not count.
     """
     grey = _brightness(levels)
     signs = np.zeros((len(grey), 2, *grey.shape[1:]), np.int8)
