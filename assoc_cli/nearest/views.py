@@ -214,14 +214,18 @@ class PictureIndex:
         """Return a row for each probe: its winner, its rival, and the two parts of its shift."""
         levels = self._levels(self._magnified(probes) if self.is_vector else probes)
         levels = levels.astype(np.float32)
-        lists, moves = [self._list_by_squares(levels)], np.empty((len(probes), 0, 3), int)
         bands = np.zeros((*levels.shape[:3], 1), np.bool_)
         if self.max_shift:
-            edges, bands = _edges(levels), np.array(list(map(painted_band, levels)))
-            if (painted := bands.any(axis=(1, 2, 3))).any():
-                unpainted = np.where(bands, np.float32(np.nan), levels)[painted]
-                lists.append(lists[0].copy())
-                lists[-1][painted] = self._list_by_squares(unpainted)
+            bands[:] = list(map(painted_band, levels))
+        # A painted probe is listed for again without its band, in the same pass over the pictures.
+        painted = bands.any(axis=(1, 2, 3))
+        unpainted = np.where(bands, np.float32(np.nan), levels)[painted]
+        listed = self._list_by_squares(np.vstack([levels, unpainted]))
+        whole, again = np.split(listed, [len(levels)])
+        lists, moves = [whole, whole.copy()], np.empty((len(probes), 0, 3), int)
+        lists[1][painted] = again
+        if self.max_shift:
+            edges = _edges(levels)
             lists.append(self._edge_index.shortlists(edges.reshape(len(edges), -1), LISTED))
             moves = self._moves_by_edges(edges)
         else:
