@@ -181,7 +181,10 @@ class Session:
         self.origin, self.seed, self.position = origin, seed, 0
         self.model = recipe.model or (origin.model if origin else recipe.model_for(patterns))
         if model_class(self.model).takes_shades:
-            raise AssocError(f"The board has cells that are on or off, and no {self.model} ones.")
+            raise AssocError(
+                f"The board draws cells that are on or off, and a {self.model} network has "
+                "shades. Open patterns instead, as in `assoc play letters.yaml`."
+            )
         rule, opened = recipe.rule, None
         if origin and origin.model == self.model and rule is None:
             rule = None if origin.training.custom else origin.training.rule
