@@ -419,3 +419,9 @@ def test_one_probe_with_an_axis_of_channels_is_not_read_as_a_stack_of_strips():
     assert network.recall(greys[3, ..., None]).matches == ["4"]
     with pytest.raises(ac.AssocError, match="leave out any alpha"):
         network.recall(np.dstack([greys[3]] * 4))
+
+
+def test_a_sweep_of_shades_does_not_speak_of_flips():
+    pictures = np.random.default_rng(0).random((3, 8, 8))
+    sweep = ac.noise_sweep(ac.train(pictures, model="continuous"), noise=[0, 0.5], trials=2)
+    assert sweep.plot().axes[0].get_xlabel() == "share of pixels set to black or white"

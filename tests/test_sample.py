@@ -1,5 +1,6 @@
 """The rate that `train` measures, and what it says when that is far below the ceiling."""
 
+import re
 import warnings
 
 import numpy as np
@@ -14,7 +15,7 @@ def test_the_default_rule_is_measured(assoc, flags):
     report = assoc(f"train letters {flags} --format json").json
     assert report["sample"] == {"noise": 0.2, "rate": 1, "ceiling": 1}
     assert not report["advice"]
-    assert "100.0% recalled from 20% flips" in assoc(f"train letters {flags}").out
+    assert re.search(r"100.0% of \d+ probes recalled from 20%", assoc(f"train letters {flags}").out)
 
 
 @pytest.mark.parametrize("flags", ["--rule hebb", "--textbook", "--model hamming"])

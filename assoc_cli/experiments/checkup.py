@@ -36,6 +36,7 @@ class Sample(NamedTuple):
     noise: float
     rate: float
     ceiling: float | None
+    probes: int
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,9 @@ def measure(network: Network, count: int | None = None) -> Sample:
     )
     verdict = judge(network, network.resolve(Dynamics()), network.starts(probes), rows)
     if not space.is_discrete:
-        return Sample(NOISE, float(verdict.is_correct.mean()), None)
+        return Sample(NOISE, float(verdict.is_correct.mean()), None, len(rows))
     best = ceiling(probes, patterns.cells, rows, answer_kinds(patterns, network.stored))
-    return Sample(NOISE, float(verdict.is_correct.mean()), float(best.mean()))
+    return Sample(NOISE, float(verdict.is_correct.mean()), float(best.mean()), len(rows))
 
 
 # Single flips

@@ -23,6 +23,10 @@ AXIS_LABELS = {
     "count": "patterns stored",
     "load": "load (patterns per neuron)",
 }
+SHADE_LABELS = {
+    "noise": "share of pixels set to black or white",
+    "flips": "pixels set to black or white",
+}
 AXIS_NAMES = {"random": "patterns stored", "count": "patterns stored", "cut": "links cut"}
 AXIS_NAMES |= {"gaussian": "Gaussian noise"}
 AXIS_NAMES |= {"on": "activity", "neurons": "network size", "erase": "erasure"}
@@ -77,12 +81,14 @@ class Layout(NamedTuple):
         axes: the values of each setting that varies among the dots.
         numbers: the settings to lay along the x axis, and then the y axis.
         reference: the name of the dots' references.
+        has_shades: whether noise is salt and pepper, and not flips.
     """
 
     axes: Mapping[str, Sequence[Any]]
     numbers: Sequence[str]
     scale: Scale
     reference: str = "theory"
+    has_shades: bool = False
 
     def panels(self, dots: Sequence[Dot]) -> list[Panel]:
         """Draw two numbers as heat maps if both have many values, and anything else as curves."""
@@ -114,7 +120,7 @@ class Layout(NamedTuple):
             curves.append(Curve(label, xs, [dot.value for dot in own], (lows, highs)))
         curves += self._references(curves, groups.values(), across)
         against = f"{'by' if names else 'against'} {axis_name(across)}"
-        return Chart(against, axis_label(across), self.scale, curves, names=[*map(str, names)])
+        return Chart(against, self._label(across), self.scale, curves, names=[*map(str, names)])
 
     def _references(
         self, curves: Sequence[Curve], groups: Iterable[list[Dot]], across: str
@@ -143,13 +149,16 @@ class Layout(NamedTuple):
             for dot in own:
                 values[rows[dot.settings[up]], columns[dot.settings[across]]] = dot.value
             against = f"against {axis_name(across)} and {axis_name(up)}"
-            labels = against, title, axis_label(across), axis_label(up)
+            labels = against, title, self._label(across), self._label(up)
             surfaces.append(Surface(*labels, self.scale, xs, ys, values))
         return surfaces
 
     def title(self, settings: Point, laid_out: Sequence[str]) -> str:
         """Name the curve or heat map that has these settings."""
         return describe(settings, (name for name in self.axes if name not in laid_out))
+
+    def _label(self, name: str) -> str:
+        return SHADE_LABELS[name] if self.has_shades and name in SHADE_LABELS else axis_label(name)
 
     def _groups(self, dots: Sequence[Dot], laid_out: Sequence[str]) -> dict[str, list[Dot]]:
         groups: dict[str, list[Dot]] = {}

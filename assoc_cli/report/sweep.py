@@ -209,7 +209,8 @@ class SweepReport(ExperimentReport):
             dots.append(Dot(rows[0].settings, tally.mean(score), interval, beside))
         across = grid.numbers if grid.axes else [self.result.axis]
         reference = self._law if score == "overlap" else CEILING
-        return Layout(grid.varied, across, self._scale(), reference).panels(dots)
+        has_shades = not self.result.networks[0].space.is_discrete
+        return Layout(grid.varied, across, self._scale(), reference, has_shades).panels(dots)
 
     def _confusion_figure(self) -> "Figure":
         """Draw what each pattern reached, pooled over the levels of the sweep's axis."""

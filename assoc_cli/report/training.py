@@ -60,7 +60,8 @@ class TrainingReport(Report):
             "fragile": list(compress(names, self.checkup.fragile)),
             "all_flips_tried": self.checkup.all_flips_tried,
             "recalled_from": self._recalled_from(),
-            "sample": sample and sample._asdict(),
+            "sample": sample
+            and {key: getattr(sample, key) for key in ("noise", "rate", "ceiling")},
             "closest": pair and {"names": [names[pair[0]], names[pair[1]]], "distance": pair[2]},
             "advice": [*map(as_flags, after_training(network, self.checkup))],
             "output": self.output,
@@ -144,9 +145,10 @@ class TrainingReport(Report):
             yield "Fragile", f"one flip can lose {words}"
         if sample := self.checkup.sample:
             damage = "flips" if self.network.space.is_discrete else "salt and pepper"
-            words = f"{percent(sample.rate)} recalled from {sample.noise:.0%} {damage}"
+            score = f"{percent(sample.rate)} of {sample.probes} probes"
+            words = f"{score} recalled from {sample.noise:.0%} {damage}"
             if sample.ceiling is not None:
-                words += f"; ceiling {percent(sample.ceiling)} (the nearest pattern)"
+                words += f"; ceiling {percent(sample.ceiling)}"
             yield "Sampled", words
 
 
