@@ -116,6 +116,13 @@ def test_a_strong_gamma_is_undone_in_small_drawings():
     assert share_found(stored, (stored[:30] / 255) ** 4) >= 0.95
 
 
+def test_a_darker_noisy_face_is_not_taken_for_a_darker_face():
+    rng = np.random.default_rng(0)
+    layout, own = scenes(1, 48, 40, 1) / 255, scenes(300, 48, 40, 1, seed=1) / 255 - 0.5
+    stored = as_bytes((layout + 0.25 * own) * rng.uniform(0.8, 1.2, (300, 1, 1, 1)))
+    assert share_found(stored, rng.normal(0.85 * stored[:40] / 255, 0.1)) >= 0.95
+
+
 def test_a_normalised_probe_finds_its_vector_at_any_scale():
     stored = 1e9 * np.random.default_rng(0).normal(size=(50, 1, 64, 1))
     probes = stored / np.linalg.norm(stored, axis=2, keepdims=True)

@@ -44,6 +44,7 @@ EDGE_MISSES = 0.08  # the largest share of a probe's edges that a clear winner g
 EDGE_LEAD = 12  # The runner-up gets twice as many wrong, and this many more.
 THUMBNAIL_SIDE = 8
 THUMBNAIL_LEAD = 8.0  # as the log of a likelihood ratio
+THUMBNAIL_FIT = 1.8  # times the squared error that noise alone leaves in a thumbnail
 LIGHT_NOISE = 0.22 * WHITE  # Clipping makes stronger noise favour grey pictures.
 NOISE_CORRELATION = 0.25  # Errors that are more alike than this in neighbours are not noise.
 
@@ -202,6 +203,11 @@ class PictureIndex:
             for lag in (0, channels, columns * channels)
         )
         is_noise = np.abs(covariances).max(axis=0) < NOISE_CORRELATION * variance
+        # Noise averages out in a thumbnail, but for the fading that its clipping causes. The
+        # difference from a similar picture does not.
+        x, y = (rows - rows.mean(axis=1, keepdims=True) for rows in (stored[first], small))
+        misfit = (np.vecdot(y, y) - np.vecdot(x, y) ** 2 / (np.vecdot(x, x) + 1)) / len(pixels)
+        is_noise &= misfit < THUMBNAIL_FIT * (variance / pixels.mean() + 1)
         # Only the right picture predicts the detail that the probe's own thumbnail leaves out.
         detail = np.vecdot(values, values) - np.vecdot(means**2, pixels)
         detail /= max(size - len(pixels), 1)  # An 8x8 picture is its own thumbnail.
