@@ -27,7 +27,7 @@ import numpy as np
 
 from ..arrays import NONE, Cells, Floats, Indices, Integers, Mask, Numbers, exact_float, row_blocks
 from ..resizing import PictureShape, common_shape, resized
-from ..threads import thread_pool
+from ..threads import one_core, thread_pool
 from .evidence import GREY, WHITE, Tiling, evidence, gain, painted_band, with_hidden_tiles
 from .search import Index, first_equals
 
@@ -39,6 +39,8 @@ FAINT = 0.01  # of the smallest stored vector: a probe below that has been scale
 LARGEST, LARGEST_EXACT = 2.0**50, 2**24  # levels that can be squared, and multiplied exactly
 BLOCK_VALUES = 2**20  # of pictures, or of a table of scores, that are worked on at once
 
+TILE_BLOCK_VALUES = 2**19  # of one tile of the pictures, that a core turns into floats at once
+SEARCHED_AT_ONCE = 256  # rows of edges
 FEWEST_RIVALS = 100  # Among fewer pictures, a lead says little.
 EDGE_MISSES = 0.08  # the largest share of a probe's edges that a clear winner gets wrong
 EDGE_LEAD = 12  # The runner-up gets twice as many wrong, and this many more.
@@ -118,6 +120,11 @@ class PictureIndex:
             blocks = [rows[block] for block in row_blocks(len(rows), height)]
             for view in views if blocks else ():
                 getattr(self, view)  # Build it here, or every thread would.
+            if len(blocks) == 1:  # The step can then share its own work among the cores.
+                with one_core():
+                    result = step(probes[rows])
+                yield rows, result
+                return
             with thread_pool(lambda block: step(probes[block])) as each:
                 yield from zip(blocks, each(blocks), strict=True)
 
@@ -197,6 +204,7 @@ class PictureIndex:
         size, (_, _, columns, channels) = self.stored[0].size, self.stored.shape
         values = levels.astype(np.float32).reshape(-1, size)
         errors = values - self._pictures(first).reshape(-1, size)
+        squares = np.vecdot(errors, errors)
         errors -= errors.mean(axis=1, keepdims=True)  # Clipping lightens a dark picture.
         variance, *covariances = (
             np.vecdot(errors[:, lag:], errors[:, : size - lag]) / size
@@ -209,9 +217,10 @@ class PictureIndex:
         misfit = (np.vecdot(y, y) - np.vecdot(x, y) ** 2 / (np.vecdot(x, x) + 1)) / len(pixels)
         is_noise &= misfit < THUMBNAIL_FIT * (variance / pixels.mean() + 1)
         # Only the right picture predicts the detail that the probe's own thumbnail leaves out.
+        # Both sums leave out the block means, which clipping raises wherever a picture is dark.
         detail = np.vecdot(values, values) - np.vecdot(means**2, pixels)
-        detail /= max(size - len(pixels), 1)  # An 8x8 picture is its own thumbnail.
-        has_detail = gain(size, size * detail, size * variance) > THUMBNAIL_LEAD
+        unexplained = squares - np.vecdot((means - GREY - stored[first]) ** 2, pixels)
+        has_detail = gain(size - len(pixels), detail.clip(0), unexplained) > THUMBNAIL_LEAD
         return np.where(leads & is_noise & has_detail & (variance < LIGHT_NOISE**2), first, NONE)
 
     # Steps 3 and 4
@@ -313,15 +322,23 @@ class PictureIndex:
             np.zeros((rows, len(self._distinct)))
             for rows in (len(kinds), len(kinds), len(ys), half)
         )
-        for tile, stored in enumerate(self._tiles):
-            xs = stored.astype(dtype)
-            x += weights[:, tile] @ xs.T
-            products, squares = ys[:, tile] @ xs.T, weights[:, tile] @ np.square(xs, out=xs).T
-            xy += products
-            xx += squares
-            size, own, before = (sums[:half, tile, None].astype(dtype) for sums in (n, yy, flat))
-            errors = squares[kind[:half]] - 2 * products[:half] + own
-            by_tiles += with_hidden_tiles(gain(size, before, errors))
+
+        def add_up(block: slice) -> None:
+            for tile, stored in enumerate(self._tiles):
+                xs = stored[block].astype(dtype)
+                x[:, block] += weights[:, tile] @ xs.T
+                products, squares = ys[:, tile] @ xs.T, weights[:, tile] @ np.square(xs, out=xs).T
+                xy[:, block] += products
+                xx[:, block] += squares
+                size, own, before = (
+                    sums[:half, tile, None].astype(dtype) for sums in (n, yy, flat)
+                )
+                errors = squares[kind[:half]] - 2 * products[:half] + own
+                by_tiles[:, block] += with_hidden_tiles(gain(size, before, errors))
+
+        height = max(1, TILE_BLOCK_VALUES // ys.shape[2])
+        with thread_pool(add_up) as each:
+            list(each(row_blocks(len(self._distinct), height)))
         return x[kind], xx[kind], xy, by_tiles
 
     def _list_by_manhattan(self, levels: Floats) -> Indices:
@@ -339,11 +356,13 @@ class PictureIndex:
     def _moves_by_edges(self, edges: Cells) -> Integers:
         """List for each probe the pictures and shifts at which most of its edges agree."""
         agreements, firsts = [], []
-        for shift in self._shifts:
-            signs = _moved_back(edges, shift, 0).reshape(len(edges), -1)
+        # The search on packed bits is quick only for many rows, so a few probes share theirs.
+        for some in row_blocks(len(self._shifts), max(1, SEARCHED_AT_ONCE // len(edges))):
+            moved = np.array([_moved_back(edges, shift, 0) for shift in self._shifts[some]])
+            signs = moved.reshape(-1, edges[0].size)
             leaders = self._edge_index.leaders(signs)
-            agreements.append(-2 * leaders.distance - _count(signs != 0))
-            firsts.append(leaders.first)
+            agreements += [*(-2 * leaders.distance - _count(signs != 0)).reshape(-1, len(edges))]
+            firsts += [*leaders.first.reshape(-1, len(edges))]
         best = _highest(np.transpose(agreements), LISTED_SHIFTS)
         return np.dstack([np.take_along_axis(np.transpose(firsts), best, 1), self._shifts[best]])
 
