@@ -19,6 +19,8 @@ def recall(noise: float = 0): ...
 typer.run(recall)
 """
 
+ORDERS = [order for order in get_args(Update) if order != "metropolis"]  # which needs a temperature
+
 
 def main() -> None:
     header("Job", "Floor", "Floor's time", "assoc", "Ratio", "At most")
@@ -26,7 +28,7 @@ def main() -> None:
     probes, floor = noisy_probes(patterns, 1000), product_time(1000, 1024)
     for rule in ("hebb", "projection"):
         network = assoc.train(patterns, rule=rule)
-        for update in get_args(Update):
+        for update in ORDERS:
             seconds, _ = fastest(partial(network.recall, probes, update=update))
             title = f"1,000 probes, N=1024, `{rule}`, `{update}`"
             report(title, "one product", floor, seconds, most_products(update, 8))
@@ -45,7 +47,7 @@ def main() -> None:
         floor = product_time(90_000, 900)
         seconds_of("patterns --random 9 --shape 30x30 -o nine.txt")
         for rule in ("hebb", "projection", "robust"):
-            for update in get_args(Update):
+            for update in ORDERS:
                 seconds = seconds_of(
                     f"noise-sweep nine.txt --rule {rule} --update {update} "
                     "--noise 0.05:0.5:0.05 --trials 1000"
