@@ -142,7 +142,7 @@ def _remedies(network: Network) -> Iterator[str]:
 def _short_codes(codes: Cells) -> Iterator[str]:
     """Report a BAM's codes as too short: a neuron with m inputs is sure to fit only m + 1 pairs."""
     count, length = np.unique(codes, axis=0).shape
-    if count > length + 1 and ((codes > 0).sum(axis=1) != 1).any():
+    if count > length + 1 and not is_one_hot(codes):
         yield (
             f"Codes of {counted(length, 'cell')} are too short for {count:,} pairs: a matrix "
             f"is sure to map back only {length + 1:,}. Use longer codes, or none for one-hot ones."
@@ -188,7 +188,9 @@ def after_recall(result: Recall, *, from_files: bool) -> list[str]:
         _unstable(network, verdict.references[sample]),
     )
     if len(sample) > 1:  # one miss says nothing about the method
-        causes = chain(causes, _own_dynamics(result), _other_model(network, probes))
+        causes = chain(causes, _own_dynamics(result))
+        if not network.patterns.classes:  # With classes, it was tried above.
+            causes = chain(causes, _other_model(network, probes))
         if crowd.any() or (verdict.codes == Outcome.SPURIOUS).mean() >= MANY:
             causes = chain(
                 causes, _like_nothing(probes.patterns, network.presented(result.dynamics.reverse))
@@ -237,37 +239,37 @@ def _crowd(result: Recall) -> Mask:
 
 def _misreadings(probes: Patterns, own: Patterns) -> Iterator[str]:
     """Find a way of reading the probes that brings them much nearer to the stored patterns."""
-    if _gap(-probes.cells, own.cells) < NEARER * _gap(probes.cells, own.cells):
+    gap = _gap(probes.cells, own.cells)
+    if _gap(-probes.cells, own.cells) < NEARER * gap:
         yield (
             "The probes look like stored patterns with on and off swapped. Say what is on with "
             '`ink=`, such as `ink="white"`.'
         )
     elif min(own.shape) == 1:
         return
-    elif _has_blank_band(probes.bitmaps, own.cells):
+    elif _has_blank_band(probes.bitmaps, own.cells, gap):
         yield (
             "A wide band of each probe is all one colour, and the rest fits a stored pattern. "
             "If that part is missing, mark it as unknown with `mask=`."
         )
-    elif not own.preparation.fit and len(own) <= 5 * SAMPLE and _fits_better(probes, own):
+    elif not own.preparation.fit and len(own) <= 5 * SAMPLE and _fits_better(probes, own, gap):
         yield "The probes match once they are cropped and centred. Train with `fit=True`."
 
 
-def _has_blank_band(bitmaps: Cells, stored: Cells) -> bool:
+def _has_blank_band(bitmaps: Cells, stored: Cells, gap: float) -> bool:
     """Tell whether the differences from the stored patterns lie in lines of one colour."""
-    cells = bitmaps.reshape(len(bitmaps), -1)
     for axis in (2, 1):
         is_plain = np.abs(bitmaps.sum(axis=axis, keepdims=True)) == bitmaps.shape[axis]
-        rest = (bitmaps * ~is_plain).reshape(cells.shape)
+        rest = (bitmaps * ~is_plain).reshape(len(bitmaps), -1)
         is_band = 0.2 <= is_plain.mean() <= 0.7
-        if is_band and _gap(rest, stored) < 0.25 * _gap(cells, stored):
+        if is_band and _gap(rest, stored) < 0.25 * gap:
             return True
     return False
 
 
-def _fits_better(probes: Patterns, own: Patterns) -> bool:
+def _fits_better(probes: Patterns, own: Patterns, gap: float) -> bool:
     fitted = (fit_stack(each.bitmaps, each.shape).reshape(len(each), -1) for each in (probes, own))
-    return _gap(*fitted) < NEARER * _gap(probes.cells, own.cells)
+    return _gap(*fitted) < NEARER * gap
 
 
 def _coincidental_names(result: Recall) -> Iterator[str]:

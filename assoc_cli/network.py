@@ -19,6 +19,7 @@ from .dynamics.run import NO_LOG, Decision, Log, Run, run_in_chunks, streams_for
 from .dynamics.settings import Dynamics, Tie, Update, with_defaults
 from .dynamics.trace import NeuronUpdate, SingleRun, Trace, retrace
 from .errors import AssocError, counted
+from .nearest.search import answer_kinds
 from .noise import Corruption
 from .patterns import Patterns, shape_text
 from .registry import Rule, find_rule, first_rule
@@ -210,6 +211,11 @@ class Network(ABC):
     def shares_codes(self) -> bool:
         """Whether different patterns have one target, so that a code is an answer by itself."""
         return False
+
+    @cached_property
+    def answers(self) -> Indices:
+        """A number for each stored pattern, which is shared by those that are the same answer."""
+        return answer_kinds(self.patterns, self.stored)
 
     @property
     def is_large(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Cells, Indices, Mask, every_nth, is_one_hot
 from ..dynamics.kernel import FIXED_POINT
 from ..dynamics.settings import Dynamics
-from ..nearest.search import answer_kinds, ceiling, closest_pair
+from ..nearest.search import ceiling, closest_pair
 from ..network import Network
 from ..noise import Corruption, Purpose, generator
 from ..recall.judge import judge, judge_ends
@@ -124,7 +124,7 @@ def measure(network: Network, count: int | None = None) -> Sample:
     verdict = judge(network, network.resolve(Dynamics()), network.starts(probes), rows)
     if not space.is_discrete:
         return Sample(NOISE, float(verdict.is_correct.mean()), None, len(rows))
-    best = ceiling(probes, patterns.cells, rows, answer_kinds(patterns, network.stored))
+    best = ceiling(probes, patterns.cells, rows, network.answers)
     return Sample(NOISE, float(verdict.is_correct.mean()), float(best.mean()), len(rows))
 
 

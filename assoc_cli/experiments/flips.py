@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Cells, Indices, Mask
 from ..dynamics.settings import Dynamics
-from ..nearest.search import answer_kinds, overlap_blocks
+from ..nearest.search import overlap_blocks
 from ..network import Network
 from ..recall.judge import Verdict, judge
 
@@ -45,7 +45,7 @@ class InputLayer:
         network = self.network
         groups: Indices = np.arange(len(self.patterns))
         if network.patterns.classes or network.shares_codes:
-            groups = answer_kinds(network.patterns, network.stored)
+            groups = network.answers
         found = np.empty((len(rows), count), int)
         for block, table in overlap_blocks(self.patterns[rows], self.patterns):
             table[groups[rows[block], None] == groups] = -np.inf

@@ -21,7 +21,6 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Indices, Numbers
 from ..errors import AssocError, check_count
-from ..nearest.search import answer_kinds
 from ..network import Network, Progress
 from ..noise import Purpose, generator
 from ..patterns import Patterns, shape_text
@@ -415,7 +414,7 @@ def _bundles(setups: Sequence[Setup], grid: Grid) -> list[Bundle]:
     @cache
     def question(network: Network, reverse: bool) -> Hashable:
         """Return a key that is equal for networks with the same probes and right answers."""
-        shown, answers = network.presented(reverse), answer_kinds(network.patterns, network.stored)
+        shown, answers = network.presented(reverse), network.answers
         return shown.shape, tuple(shown.contents()), answers.tobytes()
 
     def probes_of(at: int) -> Hashable:

@@ -16,7 +16,7 @@ import numpy as np
 from ..arrays import NONE, Indices, Numbers
 from ..dynamics.run import check_work, fresh_streams
 from ..dynamics.settings import Dynamics
-from ..nearest.search import answer_kinds, ceiling
+from ..nearest.search import ceiling
 from ..network import Network, Progress
 from ..noise import Corruption, Purpose, generator, share_of
 from ..recall.judge import Outcome, Verdict, judge
@@ -127,8 +127,7 @@ def _batches(networks: Sequence[Network], trial: Trial) -> Iterator[list[Tally]]
         probes = corruption.apply(stored[expected], layer.shape, rng, space)
         shared: dict[str, Numbers] = {}
         if trial.has_ceiling:
-            answers = answer_kinds(networks[0].patterns, networks[0].stored)
-            shared["ceiling"] = ceiling(probes, stored, expected, answers)
+            shared["ceiling"] = ceiling(probes, stored, expected, networks[0].answers)
         found = []
         for whole in networks:
             network = whole.damaged(damage, asked.seed, draw)

@@ -35,7 +35,7 @@ from ..dynamics.run import Retrieval
 from ..dynamics.settings import Dynamics
 from ..dynamics.trace import SingleRun, Trace, thinned
 from ..errors import AssocError, Damaged, check_range, counted
-from ..nearest.search import answer_kinds, first_equals
+from ..nearest.search import first_equals
 from ..nearest.views import PictureIndex, at_working_size
 from ..network import Layer, Training
 from ..patterns import Patterns, shape_text
@@ -51,7 +51,7 @@ DEFAULT_STEPS = 100
 MOST_WORK = 2**40  # P * P * N under softmax, whose check of every pattern then takes a minute
 BLOCK_VALUES = 2**21  # of states, or of their weights, in one block of probes
 DOUBLE_UP_TO = 2**25  # values in X; more are kept as float32
-NAMED_INumbersA_BLEND = 3
+NAMED_IN_A_BLEND = 3
 
 
 def robust(patterns: Cells) -> None:
@@ -242,7 +242,7 @@ class ContinuousMemory(OneStep):
     def _kinds(self) -> Indices:
         """A number for each pattern, which those of one class share."""
         classes = self.patterns.classes
-        return answer_kinds(self.patterns, self.states) if classes else self._index.originals
+        return self.answers if classes else self._index.originals
 
 
 class Softmax(ContinuousMemory):
@@ -377,7 +377,7 @@ class Softmax(ContinuousMemory):
         for copy in np.flatnonzero(originals != np.arange(len(originals))):
             weights[:, originals[copy]] += weights[:, copy]
             weights[:, copy] = 0
-        leaders = np.argsort(-weights, axis=1, kind="stable")[:, :NAMED_INumbersA_BLEND]
+        leaders = np.argsort(-weights, axis=1, kind="stable")[:, :NAMED_IN_A_BLEND]
         shares = np.take_along_axis(weights, leaders, axis=1)
         return states, leaders, shares, steps.clip(1), is_moving, self._energy(xi)
 

@@ -28,7 +28,6 @@ from ..errors import AssocError, check_range
 from ..nearest.search import (
     Index,
     Nearest,
-    answer_kinds,
     between_kinds,
     ceiling,
     find_mixtures,
@@ -146,7 +145,7 @@ class Verdict:
             rivals = np.vstack([stored, np.full_like(stored[:1], -1), np.ones_like(stored[:1])])
             kinds = kinds_of(rivals)
             if self._is_by_kind:
-                kinds = np.append(self._kinds, [len(rivals)] * 2)[kinds]
+                kinds = np.append(network.answers, [len(rivals)] * 2)[kinds]
             states = np.ascontiguousarray(self.states[rows, layer.cells])
             passes[rows] = ceiling(states, rivals, self.expected[rows], kinds) == 1
         return passes | self.is_correct if network.shares_codes else passes
@@ -183,7 +182,8 @@ class Verdict:
         """Whether the nearest pattern is the expected one, or has its class or code."""
         expected, found = self.expected, self.closest.position
         if self._is_by_kind:
-            return (expected >= 0) & (self._kinds[np.maximum(expected, 0)] == self._kinds[found])
+            answers = self.network.answers
+            return (expected >= 0) & (answers[np.maximum(expected, 0)] == answers[found])
         return (expected >= 0) & (expected == found)
 
     @property
@@ -215,16 +215,13 @@ class Verdict:
         is_tie, rows = self.run.stops == kernel.TIE, self._to_look_up
         if self.network.patterns.classes:
             index, states = Index(self.network.stored), self.states[rows]
-            is_tie[rows] |= between_kinds(index, states, index.leaders(states), self._kinds)
+            leaders = index.leaders(states)
+            is_tie[rows] |= between_kinds(index, states, leaders, self.network.answers)
         return is_tie
 
     @property
     def _is_by_kind(self) -> bool:
         return bool(self.network.patterns.classes) or self.network.shares_codes
-
-    @cached_property
-    def _kinds(self) -> Indices:
-        return answer_kinds(self.network.patterns, self.network.stored)
 
     @cached_property
     def _codes_reached(self) -> Indices:

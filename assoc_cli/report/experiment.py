@@ -67,13 +67,17 @@ class ExperimentReport(Report):
     def table_row(self, row: Any) -> Record:
         """Return a row's cells under their headings."""
 
+    @cached_property
+    def _panels(self) -> list[Panel]:
+        return self.panels()
+
     def record(self) -> Record:
         return {"axis": self.result.axis, "axes": self.result.axes, "rows": self.rows()}
 
     def figure(self) -> "Figure":
         from .figures.curves import plot_panels
 
-        panels = self.panels()
+        panels = self._panels
         return plot_panels(headline(panels), self.caption(), panels)
 
     def caption(self) -> str:
@@ -110,7 +114,7 @@ class ExperimentReport(Report):
         They must not push the numbers off the screen, on which `reserved` lines are still to come,
         unless they were asked for, or the numbers overflow it anyway.
         """
-        panels = self.panels() if self.result.rows and page.is_terminal else []
+        panels = self._panels if self.result.rows and page.is_terminal else []
         kinds = [(type(each), each.scale) for each in panels]
         alike = [each for each, kind in zip(panels, kinds, strict=True) if kind == kinds[0]]
         must_fit = self.y is None and page.room >= reserved

@@ -133,12 +133,13 @@ class BundledReport(Report):
         return {"bundled": self.rows()}
 
     def show(self, page: Page) -> None:
-        is_roomy = page.lines_for(partial(self._show, in_full=True)) <= page.room
-        self._show(page, in_full=is_roomy)
+        rows = self.rows()
+        is_roomy = page.lines_for(partial(self._show, rows, in_full=True)) <= page.room
+        self._show(rows, page, in_full=is_roomy)
 
-    def _show(self, page: Page, in_full: bool) -> None:
+    def _show(self, rows: list[Record], page: Page, in_full: bool) -> None:
         sets, configs = (
-            {row["name"]: row["about"] for row in self.rows() if row["kind"] == kind}
+            {row["name"]: row["about"] for row in rows if row["kind"] == kind}
             for kind in ("patterns", "config")
         )
         page.heading("Bundled sets")

@@ -59,7 +59,7 @@ class SweepReport(ExperimentReport):
 
     def _show_side_by_side(self, page: Page) -> None:
         """Show just the drawn score, with a column for each curve or each row of a heat map."""
-        panel, *others = self.panels()
+        panel, *others = self._panels
         if others or any(row.pattern or row.stores_nothing for row in self.result.rows):
             return  # as that would leave out some rows
         if isinstance(panel, Surface):
