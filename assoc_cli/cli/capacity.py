@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import AssocError, check_choice
 from .command import Options, command
-from .options import CONDITIONS, PAIRING, READING, RULE_OPTIONS, RULES, SCALING, number
+from .options import CONDITIONS, PAIRING, READING, RULES, SCALING, TRAINING, number
 from .output import Gate, note, run_experiment
 
 if TYPE_CHECKING:
     from ..experiments.capacity import Capacity
 
-TRAINING = ("model", "rule", "textbook", *RULE_OPTIONS)
 SIZES = ("neurons", "outputs", "on", "load", "count", "trials")
 GRID = (*TRAINING, *SIZES, "success", "max_error", *CONDITIONS, "gain")
 FROM_FILES = ("only", *PAIRING, *READING)

@@ -6,7 +6,7 @@ from ..errors import AssocError, check_choice, check_count
 from ..registry import all_take_shades, any_takes_targets
 from .command import Options, command
 from .inputs import open_network, random_set, select
-from .options import CONDITIONS, PAIRING, READING, RULE_OPTIONS, SCALING
+from .options import CONDITIONS, PAIRING, READING, SCALING, TRAINING
 from .output import Gate, note, run_experiment
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from ..network import Network
     from ..patterns import Patterns
 
-TRAINING = ("model", "rule", "textbook", *RULE_OPTIONS)
 GRID = (*TRAINING, "trials", *CONDITIONS, "gain")
 RANDOM = ("random", "neurons", "on")
 
@@ -51,7 +50,7 @@ def run(options: Options) -> None:
     if isinstance(subjects, list):  # they stay as they are, so --only can choose just the probes
         asked["only"] = options.only
 
-    stored = subjects if isinstance(subjects, list) else getattr(subjects, "networks", ())
+    stored = subjects if isinstance(subjects, list) else subjects.networks
     models = options.model or [network.model for network in stored]
     if y == "ceiling" and any(all_take_shades(model) for model in models):
         raise AssocError("Real values have no --y ceiling, as no one distance decodes them best.")

@@ -1,7 +1,7 @@
 """The ways of training that an experiment compares: models, rules, and the rules' options."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -200,9 +200,8 @@ def _pairs(models: list[Any], rules: list[Any]) -> list[tuple[Any, Any]]:
     return pairs + [(models[0], rule) for rule in rules if all(rule != own for _, own in pairs)]
 
 
-def continued(recipe: Recipe, earlier: Iterable[Network]) -> Recipe:
+def continued(recipe: Recipe, earlier: Sequence[Network]) -> Recipe:
     """Fill in the recipe's unset choices from the earlier networks, which must agree on them."""
-    earlier = list(earlier)
     first, *others = [recipe.continuing(network) for network in earlier] or [recipe]
     if any(other != first for other in others):
         sources = listed(network.patterns.source or "a network" for network in earlier)

@@ -383,9 +383,8 @@ def _yaml(patterns: Patterns) -> str:
 
     # YAML does not allow a long key.
     keys = {label for label in patterns.labels if label is not None and len(label) <= 100}
-    records = [_yaml_record(patterns, *each) for each in enumerate(_written_names(patterns))]
-    if not _has_own_classes(patterns):
-        records = [{key: r[key] for key in r if key != "class"} for r in records]
+    has_classes, names = _has_own_classes(patterns), _written_names(patterns)
+    records = [_yaml_record(patterns, at, name, has_classes) for at, name in enumerate(names)]
     body: Any = records
     if len(keys) == len(patterns):
         by_name = {record.pop("name"): record for record in records}
@@ -395,10 +394,12 @@ def _yaml(patterns: Patterns) -> str:
     return str(yaml.serialize(document, Dumper=dumper, allow_unicode=True, width=2**30))
 
 
-def _yaml_record(patterns: Patterns, index: int, name: str | None) -> dict[str, Any]:
+def _yaml_record(
+    patterns: Patterns, index: int, name: str | None, has_classes: bool
+) -> dict[str, Any]:
     """Make one pattern's mapping, with a tuple for the rows of a bitmap."""
     record: dict[str, Any] = {} if name is None else {"name": name}
-    if patterns.classes:
+    if has_classes and patterns.classes:
         record["class"] = patterns.classes[index]
     record["bitmap"] = tuple(row_strings(patterns.cells[index], patterns.shape))
     if patterns.targets is not None and (shape := patterns.target_shape):

@@ -341,15 +341,18 @@ class Classifier(Selector):
 
 def _interleaved(kinds: Indices) -> Indices:
     """Return an order that interleaves the classes, so that ties in distance favour none."""
-    by_kind = np.argsort(kinds, kind="stable")
-    ordered = kinds[by_kind]
-    ranks = np.arange(len(kinds)) - np.searchsorted(ordered, ordered)
-    return by_kind[np.argsort((ranks + 0.5) / np.bincount(kinds)[ordered], kind="stable")]
+    order, ranks = _by_class(kinds)
+    return order[np.argsort((ranks + 0.5) / np.bincount(kinds)[kinds[order]], kind="stable")]
 
 
 def _even_sample(kinds: Indices, count: int) -> Indices:
     """Choose up to `count` positions at random, as evenly among the classes as they allow."""
     shuffled = np.random.default_rng(0).permutation(len(kinds))
-    by_kind = shuffled[np.argsort(kinds[shuffled], kind="stable")]
-    ranks = np.arange(len(kinds)) - np.searchsorted(kinds[by_kind], kinds[by_kind])
-    return by_kind[np.argsort(ranks, kind="stable")[:count]]
+    order, ranks = _by_class(kinds[shuffled])
+    return shuffled[order][np.argsort(ranks, kind="stable")[:count]]
+
+
+def _by_class(kinds: Indices) -> tuple[Indices, Integers]:
+    """Return the positions sorted by class, and each one's rank within its class."""
+    order = np.argsort(kinds, kind="stable")
+    return order, np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])

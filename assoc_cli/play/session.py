@@ -460,8 +460,8 @@ class Session:
         scene = replace(self.scene, probe=self.state, chosen=len(patterns) - 1, is_drawn=False)
         self._replace_patterns(scene, patterns, spares)
 
-    def drop(self) -> str:
-        """Make the chosen pattern a spare, and return its name."""
+    def drop(self) -> None:
+        """Make the chosen pattern a spare."""
         memory, chosen = self.memory, self.scene.chosen
         if chosen is None or chosen >= len(memory.patterns):
             raise AssocError("Take a stored pattern first, and then drop it.")
@@ -470,7 +470,6 @@ class Session:
         kept = stored.take(at for at in range(len(stored)) if at != chosen)
         scene = replace(self.scene, chosen=len(kept))
         self._replace_patterns(scene, kept, (stored[chosen], *memory.spares))
-        return memory.names[chosen]
 
     def _patterns_with_state(self, name: str | None) -> Patterns:
         """Return the stored patterns and the state. Numbered codes are left to be made anew."""

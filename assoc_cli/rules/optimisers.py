@@ -36,12 +36,8 @@ class Adam:
     """Adam (Kingma and Ba, 2015) on one array, with gradients clipped to twice their usual norm."""
 
     def __init__(self, values: Floats, learning_rate: float) -> None:
-        self._values, self._learning_rate, self._steps, self._usual_norm = (
-            values,
-            learning_rate,
-            0,
-            np.inf,
-        )
+        self._values, self._learning_rate = values, learning_rate
+        self._steps, self._usual_norm = 0, np.inf
         self._mean, self._square = np.zeros_like(values), np.zeros_like(values)
 
     def step(self, gradient: Floats, rate_factor: float) -> None:

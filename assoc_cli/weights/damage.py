@@ -10,9 +10,8 @@ from ..noise import Purpose, generator, share_of
 from .links import Matrix, check_matrix_fits
 from .wiring import Wiring
 
-FINE_ENOUGH = (
-    1024  # integer weights are scaled to this RMS or more, so that noise survives rounding
-)
+FINE_ENOUGH = 1024
+"""Integer weights are scaled to this RMS or more, so that noise survives rounding."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -112,7 +112,7 @@ def _strip(film: Film, most: int | None, numbers: bool) -> list[Picture]:
 def _gallery(page: Page, film: Film, first: Picture, numbers: bool, tallest: int) -> Gallery:
     glyphs = number_glyphs(film.result.network) if numbers else None
     titles = max(8, len(f"{film.unit} {film.times[-1]}"))
-    return Gallery(page, [shape for _, shape in first.layers], 3, titles, glyphs, tallest)
+    return Gallery(page, first.shapes, 3, titles, glyphs, tallest)
 
 
 def _show_table(page: Page, film: Film, numbers: bool, *, in_full: bool) -> None:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats, Indices, Mask
-from ...nearest.search import overlap_blocks
+from ...nearest.search import kinds_of, overlap_blocks
 from ...network import Progress
 from ...weights.annealing import PASSES
 from ..optimisers import Adam
@@ -275,7 +275,7 @@ def one_sided(pairs: Floats, answers: Indices, inputs: int) -> tuple[Floats, Ind
     A code that several pairs share is led to the first of them.
     """
     is_x = np.arange(pairs.shape[1]) < inputs
-    firsts = np.sort(np.unique(pairs[:, inputs:], axis=0, return_index=True)[1])
+    firsts = np.unique(kinds_of(pairs[:, inputs:].astype(np.int8)))
     return np.vstack([pairs * is_x, pairs[firsts] * ~is_x]), np.append(answers, answers[firsts])
 
 
